@@ -1,0 +1,167 @@
+//! The errors of every scheme. None needs an allocator.
+
+use crate::stored::Kind;
+
+/// Why an operation was refused.
+///
+/// [`Error::EntryOutOfBounds`] carries a value from the caller's data: don't send it to another party.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A vector has the wrong number of entries.
+    #[error("{name} has {found} entries, but must have {expected}")]
+    WrongLength {
+        /// The vector.
+        name: &'static str,
+        /// The length that the setup fixes.
+        expected: usize,
+        /// The length given.
+        found: usize,
+    },
+    /// An entry is larger than the setup allows.
+    #[error("{name}[{index}] = {value} is outside ±{bound}")]
+    EntryOutOfBounds {
+        /// The vector.
+        name: &'static str,
+        /// The first entry at fault.
+        index: usize,
+        /// Its value.
+        value: i64,
+        /// The largest magnitude allowed.
+        bound: u64,
+    },
+    /// A size or a setting is outside its range.
+    #[error("{name} is {value}, but must be from {min} to {max}")]
+    OutOfRange {
+        /// The quantity.
+        name: &'static str,
+        /// Its value.
+        value: u64,
+        /// The least value allowed.
+        min: u64,
+        /// The greatest value allowed.
+        max: u64,
+    },
+    /// No parameters serve the bounds.
+    #[error("no parameters serve these bounds: {reason}")]
+    UnservedBounds {
+        /// The limit that they pass.
+        reason: &'static str,
+    },
+    /// Two objects that must come from one setup don't.
+    #[error("this {object} belongs to another setup")]
+    ForeignSetup {
+        /// The object at fault.
+        object: &'static str,
+    },
+    /// A ciphertext of several vectors was decrypted as one.
+    #[error("this ciphertext holds {vectors} vectors; decrypt it with decrypt_batch")]
+    BatchCiphertext {
+        /// How many it holds.
+        vectors: usize,
+    },
+    /// A float has no fixed-point form.
+    #[error("entry {index} is NaN, infinite, or beyond ±2^53 at scale {scale}")]
+    NotEncodable {
+        /// The first entry at fault; 0 for a single value.
+        index: usize,
+        /// The encoder's scale.
+        scale: u64,
+    },
+    /// Bytes are not a valid stored object.
+    #[error(transparent)]
+    Format(#[from] FormatError),
+}
+
+impl Error {
+    /// Passes if `value` is in `range`, and otherwise gives [`Error::OutOfRange`].
+    pub fn check_range(
+        name: &'static str,
+        value: u64,
+        range: core::ops::RangeInclusive<u64>,
+    ) -> Result<(), Self> {
+        if range.contains(&value) {
+            return Ok(());
+        }
+        let (min, max) = range.into_inner();
+        Err(Self::OutOfRange {
+            name,
+            value,
+            min,
+            max,
+        })
+    }
+
+    /// A stored field breaks its rule; see [`FormatError::Invalid`].
+    pub const fn invalid(reason: &'static str) -> Self {
+        Self::Format(FormatError::Invalid { reason })
+    }
+}
+
+/// What is wrong with stored bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FormatError {
+    /// The first bytes are not Keyhole's.
+    #[error("these bytes are not a Keyhole object")]
+    NotKeyhole,
+    /// The format version is not one that this build reads.
+    #[error(
+        "format version {found} is unknown: this build reads 1 to {newest}, so upgrade Keyhole"
+    )]
+    UnknownVersion {
+        /// The version in the header.
+        found: u16,
+        /// The newest that this build reads.
+        newest: u16,
+    },
+    /// The bytes hold another kind of object.
+    #[error("expected {expected}, but these bytes hold {found}")]
+    WrongKind {
+        /// The kind asked for.
+        expected: Kind,
+        /// The kind in the header.
+        found: Kind,
+    },
+    /// The bytes end early.
+    #[error("the bytes are cut short: {found} of {expected}")]
+    Truncated {
+        /// The length needed.
+        expected: u64,
+        /// The length given.
+        found: u64,
+    },
+    /// Something follows the object.
+    #[error("{extra} extra bytes follow the object")]
+    TrailingBytes {
+        /// How many.
+        extra: u64,
+    },
+    /// The header declares more than this kind of object can hold.
+    #[error("the header declares a body of {found} bytes, but the limit for {kind} is {limit}")]
+    TooLarge {
+        /// The kind in the header.
+        kind: Kind,
+        /// The declared length.
+        found: u64,
+        /// The limit for that kind.
+        limit: u64,
+    },
+    /// The checksum is wrong.
+    #[error("the bytes are damaged: the checksum doesn't match")]
+    Damaged,
+    /// The checksum is right, but a field breaks its rule.
+    #[error("invalid contents: {reason}")]
+    Invalid {
+        /// The rule.
+        reason: &'static str,
+    },
+    /// The caller's buffer can't hold the object.
+    #[error("the object needs {needed} bytes, but the buffer has {available}")]
+    BufferTooSmall {
+        /// The object's stored length.
+        needed: u64,
+        /// The buffer's length.
+        available: u64,
+    },
+}

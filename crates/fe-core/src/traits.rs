@@ -1,0 +1,71 @@
+//! The four operations of functional encryption, each a capability of one type.
+
+use rand_core::CryptoRng;
+
+use crate::{Bounds, Error, Stored};
+
+/// Parameters that can make a pair of keys.
+pub trait Setup {
+    /// The key that encrypts.
+    type PublicKey;
+    /// The secret from which function keys are made. It opens everything.
+    type MasterKey;
+
+    /// Makes a fresh pair of keys.
+    fn setup<R: CryptoRng + ?Sized>(&self, rng: &mut R) -> (Self::PublicKey, Self::MasterKey);
+}
+
+/// A key that encrypts.
+pub trait Encrypt {
+    /// The data: `[i64]` for inner products.
+    type Input: ?Sized;
+    /// The encrypted data.
+    type Ciphertext;
+
+    /// Encrypts `input`, or says which entry breaks the setup's bounds.
+    fn encrypt<R: CryptoRng + ?Sized>(
+        &self,
+        input: &Self::Input,
+        rng: &mut R,
+    ) -> Result<Self::Ciphertext, Error>;
+}
+
+/// A master key.
+pub trait KeyGen {
+    /// What describes a function: its weights, `[i64]`, for inner products.
+    type Function: ?Sized;
+    /// The key that opens that function.
+    type FunctionKey;
+
+    /// Makes the key for `function`. Keys combine: whoever holds several learns every linear
+    /// combination of their functions.
+    fn key_gen(&self, function: &Self::Function) -> Result<Self::FunctionKey, Error>;
+}
+
+/// A function key.
+pub trait Decrypt {
+    /// The encrypted data.
+    type Ciphertext;
+    /// The function's value.
+    type Output;
+
+    /// Gives this key's function of the encrypted data.
+    fn decrypt(&self, ciphertext: &Self::Ciphertext) -> Result<Self::Output, Error>;
+}
+
+/// The parameters of an inner-product scheme: the one bound that generic code needs.
+pub trait InnerProduct:
+    Sized
+    + Setup<
+        PublicKey: Stored + Encrypt<Input = [i64], Ciphertext = Self::Ciphertext>,
+        MasterKey: Stored + KeyGen<Function = [i64], FunctionKey = Self::FunctionKey>,
+    >
+{
+    /// An encrypted vector.
+    type Ciphertext: Stored;
+    /// The key for one vector of weights.
+    type FunctionKey: Stored + Decrypt<Ciphertext = Self::Ciphertext, Output = i64>;
+
+    /// The scheme's default parameters for `bounds`.
+    fn for_bounds(bounds: Bounds) -> Result<Self, Error>;
+}

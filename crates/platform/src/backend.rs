@@ -1,0 +1,100 @@
+//! The names of the backends, and the environment's cap on them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Simd;
+
+const VARIABLE: &str = "KEYHOLE_BACKEND";
+
+/// An instruction set that kernels are built for. Every one gives the same results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Backend {
+    /// Plain Rust, for any processor.
+    Portable,
+    /// x86-64 with AVX2.
+    Avx2,
+    /// x86-64 with AVX-512 F, BW, DQ and VL.
+    Avx512,
+}
+
+/// `KEYHOLE_BACKEND` names no backend.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{VARIABLE} is {0:?}, but must be portable, avx2 or avx512")]
+pub struct UnknownBackend(String);
+
+impl Backend {
+    pub(crate) const ALL: [Self; 3] = [Self::Portable, Self::Avx2, Self::Avx512];
+
+    /// The backend that runs: the best that the processor has and `KEYHOLE_BACKEND` allows.
+    /// The variable is read once. If it names no backend, the portable one runs.
+    pub fn chosen() -> Self {
+        Simd::chosen().backend()
+    }
+
+    /// The backends that this processor has, slowest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        Simd::available().map(Simd::backend)
+    }
+
+    /// The cap that `KEYHOLE_BACKEND` sets, if any. A program can call this to report a typing error.
+    pub fn requested() -> Result<Option<Self>, UnknownBackend> {
+        let name = std::env::var_os(VARIABLE).filter(|name| !name.is_empty());
+        name.map(|name| name.to_string_lossy().parse()).transpose()
+    }
+
+    /// The name that `KEYHOLE_BACKEND` takes.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Portable => "portable",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+        }
+    }
+}
+
+impl FromStr for Backend {
+    type Err = UnknownBackend;
+
+    fn from_str(name: &str) -> Result<Self, UnknownBackend> {
+        let named = |backend: &Self| backend.name().eq_ignore_ascii_case(name.trim());
+        Self::ALL
+            .into_iter()
+            .find(named)
+            .ok_or_else(|| UnknownBackend(name.to_owned()))
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_parse_back() {
+        for backend in Backend::ALL {
+            assert_eq!(backend.name().to_uppercase().parse(), Ok(backend));
+        }
+        assert!(
+            "sse"
+                .parse::<Backend>()
+                .unwrap_err()
+                .to_string()
+                .contains("\"sse\"")
+        );
+    }
+
+    /// CI runs this once for each value of the variable.
+    #[test]
+    fn the_variable_caps_the_choice() {
+        let best = Backend::available().max().unwrap();
+        let cap = Backend::requested().unwrap().unwrap_or(best);
+        assert_eq!(Backend::chosen(), best.min(cap));
+    }
+}
