@@ -60,14 +60,14 @@ impl Bounds {
     }
 
     /// Checks the length and the entries of data.
-    #[inline]
+    #[inline(always)]
     pub fn check_input(&self, x: &[i64]) -> Result<(), Error> {
         check_length("x", x.len(), self.length)?;
         check_entries("x", x, self.max_input)
     }
 
     /// Checks the length and the entries of weights.
-    #[inline]
+    #[inline(always)]
     pub fn check_weights(&self, y: &[i64]) -> Result<(), Error> {
         check_length("y", y.len(), self.length)?;
         check_entries("y", y, self.max_weight)
@@ -100,7 +100,8 @@ pub fn check_length(name: &'static str, found: usize, expected: usize) -> Result
 }
 
 /// Checks that every entry is within ±`bound`. When they all are, the time doesn't depend on them.
-#[inline]
+// Inlined so that it is vectorised for the caller's instruction set.
+#[inline(always)]
 pub fn check_entries(name: &'static str, entries: &[i64], bound: u64) -> Result<(), Error> {
     let limit = i64::try_from(bound).unwrap_or(i64::MAX);
     // One of limit ± value is negative, or overflows, exactly when the value is outside.

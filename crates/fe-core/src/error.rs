@@ -4,7 +4,7 @@ use crate::stored::Kind;
 
 /// Why an operation was refused.
 ///
-/// [`Error::EntryOutOfBounds`] carries a value from the caller's data: don't send it to another party.
+/// The errors about an entry out of bounds carry its value: don't send them to another party.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -26,6 +26,32 @@ pub enum Error {
         /// The first entry at fault.
         index: usize,
         /// Its value.
+        value: i64,
+        /// The largest magnitude allowed.
+        bound: u64,
+    },
+    /// One vector of a batch has the wrong number of entries.
+    #[error("{name}[{vector}] has {found} entries, but must have {expected}")]
+    BatchWrongLength {
+        /// The batch.
+        name: &'static str,
+        /// The first vector at fault.
+        vector: usize,
+        /// The length that the setup fixes.
+        expected: usize,
+        /// The length given.
+        found: usize,
+    },
+    /// An entry in a batch is larger than the setup allows.
+    #[error("{name}[{vector}][{index}] = {value} is outside ±{bound}")]
+    BatchEntryOutOfBounds {
+        /// The batch.
+        name: &'static str,
+        /// The first vector at fault.
+        vector: usize,
+        /// Its first entry at fault.
+        index: usize,
+        /// That entry's value.
         value: i64,
         /// The largest magnitude allowed.
         bound: u64,
@@ -90,6 +116,36 @@ impl Error {
             min,
             max,
         })
+    }
+
+    /// Adds to an error about one vector that it was number `vector` of a batch.
+    #[must_use]
+    pub fn in_batch(self, vector: usize) -> Self {
+        match self {
+            Self::WrongLength {
+                name,
+                expected,
+                found,
+            } => Self::BatchWrongLength {
+                name,
+                vector,
+                expected,
+                found,
+            },
+            Self::EntryOutOfBounds {
+                name,
+                index,
+                value,
+                bound,
+            } => Self::BatchEntryOutOfBounds {
+                name,
+                vector,
+                index,
+                value,
+                bound,
+            },
+            other => other,
+        }
     }
 
     /// A stored field breaks its rule; see [`FormatError::Invalid`].

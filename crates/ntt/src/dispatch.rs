@@ -1,0 +1,46 @@
+//! The one place where a kernel meets its instruction set and its kind of prime.
+
+use platform::Simd;
+
+use crate::field::Field;
+use crate::lanes::{Lanes, Portable};
+use crate::modulus::Modulus;
+
+/// Work that is written once for every backend and prime. `run` must be `#[inline(always)]`.
+pub(crate) trait Kernel {
+    /// The number of values, which must fill pairs of vectors for vectors to be used.
+    fn len(&self) -> usize;
+    fn run<L: Lanes, const BITS: u32>(self, field: Field<L, BITS>);
+}
+
+pub(crate) fn dispatch<K: Kernel>(simd: Simd, modulus: Modulus, kernel: K) {
+    match modulus.p.ilog2() {
+        ..30 => with_bits::<K, 30>(simd, modulus, kernel),
+        30 => with_bits::<K, 31>(simd, modulus, kernel),
+        _ => with_bits::<K, 32>(simd, modulus, kernel),
+    }
+}
+
+fn with_bits<K: Kernel, const BITS: u32>(simd: Simd, modulus: Modulus, kernel: K) {
+    let fills = |lanes: usize| kernel.len().is_multiple_of(2 * lanes);
+    match simd {
+        #[cfg(target_arch = "x86_64")]
+        Simd::Avx512(lanes) if fills(platform::Avx512::COUNT) => lanes.run(
+            #[inline(always)]
+            || kernel.run(Field::<_, BITS>::new(lanes, modulus)),
+        ),
+        #[cfg(target_arch = "x86_64")]
+        Simd::Avx2(lanes) if fills(platform::Avx2::COUNT) => lanes.run(
+            #[inline(always)]
+            || kernel.run(Field::<_, BITS>::new(lanes, modulus)),
+        ),
+        _ if fills(4) => portable::<K, 4, BITS>(modulus, kernel),
+        _ => portable::<K, 1, BITS>(modulus, kernel),
+    }
+}
+
+/// Kept apart, so that calls to the other backends don't pay for this one's stack frame.
+#[inline(never)]
+fn portable<K: Kernel, const N: usize, const BITS: u32>(modulus: Modulus, kernel: K) {
+    kernel.run(Field::<_, BITS>::new(Portable::<N>, modulus));
+}

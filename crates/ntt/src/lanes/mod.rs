@@ -1,0 +1,79 @@
+//! The vector operations that each backend supplies. The kernels are written once, over these.
+//!
+//! Every method is `#[inline(always)]`, and so is everything between it and `dispatch`: an
+//! intrinsic becomes one instruction only when inlined into a function with its target feature.
+//! For the same reason the kernels use `for` loops and not closures.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod portable;
+
+use bytemuck::Pod;
+
+pub(crate) use portable::Portable;
+
+/// An instruction set. Holding a value of the type proves that the processor has it.
+pub(crate) trait Lanes: Copy {
+    /// The `u32` lanes in a vector.
+    const COUNT: usize;
+    /// A vector in a register.
+    type Vector: Pod;
+    /// A vector in memory, with no alignment beyond a `u32`'s.
+    type Words: Pod;
+    /// A running sum of 64-bit products.
+    type Sum: Copy;
+
+    #[inline(always)]
+    fn load(self, words: &Self::Words) -> Self::Vector {
+        bytemuck::cast(*words)
+    }
+
+    #[inline(always)]
+    fn store(self, words: &mut Self::Words, vector: Self::Vector) {
+        *words = bytemuck::cast(vector);
+    }
+
+    fn splat(self, value: u32) -> Self::Vector;
+    /// a + b mod 2^32.
+    fn add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// a − b mod 2^32.
+    fn sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// a·b mod 2^32.
+    fn mul_low(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// ⌊a·b/2^32⌋.
+    fn mul_high(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// Takes a in [0, 2m) to a mod m, for m up to 2^31.
+    fn reduce_once(self, a: Self::Vector, m: Self::Vector) -> Self::Vector;
+    /// a − b, plus m where a < b. Any inputs.
+    fn sub_mod(self, a: Self::Vector, b: Self::Vector, m: Self::Vector) -> Self::Vector;
+
+    /// Arranges two vectors of neighbouring values for the levels of a transform that fall inside
+    /// a vector. After steps 0 to s, the same lanes of the two hold values that stood
+    /// `COUNT >> (s + 1)` apart. Step log₂ `COUNT`, the last, restores the first order.
+    fn shuffle(self, step: u32, pair: [Self::Vector; 2]) -> [Self::Vector; 2];
+    /// Undoes [`Lanes::shuffle`].
+    fn unshuffle(self, step: u32, pair: [Self::Vector; 2]) -> [Self::Vector; 2];
+    /// Puts the `2 << step` twiddles of a pair in the lanes where their values are after that step.
+    fn spread(self, step: u32, twiddles: &[u32]) -> Self::Vector;
+    /// The values at even places of the pair, and those at odd places.
+    fn unzip(self, pair: [Self::Vector; 2]) -> [Self::Vector; 2];
+
+    fn empty_sum(self) -> Self::Sum;
+    /// Adds the products of the lanes. Any inputs, and up to 2^31 products in all.
+    fn add_products(self, sum: Self::Sum, a: Self::Vector, b: Self::Vector) -> Self::Sum;
+    /// The sum of the products' high halves, and the sum of the whole products modulo 2^64.
+    fn totals(self, sum: Self::Sum) -> [u64; 2];
+}
+
+/// Views values as whole vectors. `dispatch` has checked that the length allows it.
+#[inline(always)]
+pub(crate) fn vectors<L: Lanes>(values: &[u32]) -> &[L::Words] {
+    bytemuck::cast_slice(values)
+}
+
+#[inline(always)]
+pub(crate) fn vectors_mut<L: Lanes>(values: &mut [u32]) -> &mut [L::Words] {
+    bytemuck::cast_slice_mut(values)
+}

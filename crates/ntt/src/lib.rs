@@ -1,0 +1,16 @@
+#![doc = include_str!("../README.md")]
+
+mod dispatch;
+mod error;
+mod field;
+mod lanes;
+mod modulus;
+mod plan;
+mod pointwise;
+mod transform;
+
+pub use error::Error;
+pub use modulus::primes_below;
+pub use plan::Plan;
+pub use platform::Backend;
+pub use pointwise::Signed;

@@ -1,0 +1,176 @@
+//! Kernels that work value by value.
+
+use bytemuck::Pod;
+
+use crate::dispatch::Kernel;
+use crate::field::Field;
+use crate::lanes::{Lanes, vectors, vectors_mut};
+use crate::modulus::Factor;
+
+/// The integers that a plan takes as coefficients: `i32`, which is faster, and `i64`.
+pub trait Signed: sealed::Sealed {}
+
+impl Signed for i32 {}
+impl Signed for i64 {}
+
+mod sealed {
+    pub trait Sealed: super::Pod {}
+    impl Sealed for i32 {}
+    impl Sealed for i64 {}
+}
+
+/// Signed integers as their 32-bit words, so that the kernels are compiled here and only once.
+#[derive(Clone, Copy)]
+pub(crate) enum Integers<'a> {
+    OneWord(&'a [u32]),
+    TwoWords(&'a [u32]),
+}
+
+impl<'a> Integers<'a> {
+    pub(crate) fn new<T: Signed>(values: &'a [T]) -> Self {
+        let words = bytemuck::cast_slice(values);
+        if size_of::<T>() == 4 {
+            Self::OneWord(words)
+        } else {
+            Self::TwoWords(words)
+        }
+    }
+}
+
+/// Sets `sums` to `scale·terms`, or adds that if `ADD`. The sums and the scale are in [0, p).
+pub(crate) struct Scale<'a, const ADD: bool> {
+    pub(crate) sums: &'a mut [u32],
+    pub(crate) terms: Integers<'a>,
+    pub(crate) scale: u32,
+}
+
+impl<const ADD: bool> Kernel for Scale<'_, ADD> {
+    fn len(&self) -> usize {
+        self.sums.len()
+    }
+
+    /// Flipping the sign bit makes a term unsigned. What that added is then taken off.
+    #[inline(always)]
+    fn run<L: Lanes, const BITS: u32>(self, field: Field<L, BITS>) {
+        let Field { lanes, modulus, .. } = field;
+        let (sums, sign) = (vectors_mut::<L>(self.sums), lanes.splat(1 << 31));
+        let top_scale = match self.terms {
+            Integers::OneWord(_) => self.scale,
+            Integers::TwoWords(_) => modulus.shifted(self.scale),
+        };
+        let correction = lanes.splat(modulus.mul(modulus.p - top_scale, 1 << 31));
+        let top_factor = field.splat(modulus.factor(top_scale));
+        match self.terms {
+            Integers::OneWord(words) => {
+                for (sum, words) in sums.iter_mut().zip(vectors::<L>(words)) {
+                    let term = field.mul(lanes.add(lanes.load(words), sign), top_factor);
+                    Self::put(field, sum, field.add(term, correction));
+                }
+            }
+            Integers::TwoWords(words) => {
+                let low_factor = field.splat(modulus.factor(self.scale));
+                for (sum, [a, b]) in sums.iter_mut().zip(vectors::<L>(words).as_chunks().0) {
+                    let [even, odd] = lanes.unzip([lanes.load(a), lanes.load(b)]);
+                    let (low, top) = if cfg!(target_endian = "big") {
+                        (odd, even)
+                    } else {
+                        (even, odd)
+                    };
+                    let top = field.mul(lanes.add(top, sign), top_factor);
+                    let term = field.add(top, field.mul(low, low_factor));
+                    Self::put(field, sum, field.add(term, correction));
+                }
+            }
+        }
+    }
+}
+
+impl<const ADD: bool> Scale<'_, ADD> {
+    #[inline(always)]
+    fn put<L: Lanes, const BITS: u32>(field: Field<L, BITS>, sum: &mut L::Words, term: L::Vector) {
+        let value = if ADD {
+            field.add(field.lanes.load(sum), term)
+        } else {
+            term
+        };
+        field.lanes.store(sum, value);
+    }
+}
+
+/// Adds a·b to `sums`, which are in [0, p). Any a and b.
+pub(crate) struct MultiplyAdd<'a> {
+    pub(crate) sums: &'a mut [u32],
+    pub(crate) factors: [&'a [u32]; 2],
+    /// 2^32 mod p.
+    pub(crate) word: Factor<u32>,
+}
+
+impl Kernel for MultiplyAdd<'_> {
+    fn len(&self) -> usize {
+        self.sums.len()
+    }
+
+    #[inline(always)]
+    fn run<L: Lanes, const BITS: u32>(self, field: Field<L, BITS>) {
+        let (lanes, word, [a, b]) = (field.lanes, field.splat(self.word), self.factors);
+        let factors = vectors::<L>(a).iter().zip(vectors::<L>(b));
+        for (sum, (a, b)) in vectors_mut::<L>(self.sums).iter_mut().zip(factors) {
+            let product = field.mul(field.mul_unprepared(lanes.load(a), lanes.load(b)), word);
+            lanes.store(sum, field.add(lanes.load(sum), product));
+        }
+    }
+}
+
+/// Cuts a·b into as many runs as there are `sums`, and sets each sum to its run's total over 2^64,
+/// in [0, p). Any a and b.
+pub(crate) struct SumRuns<'a> {
+    pub(crate) sums: &'a mut [u32],
+    pub(crate) factors: [&'a [u32]; 2],
+    /// 2^−32 mod p.
+    pub(crate) inverse_word: Factor<u32>,
+}
+
+impl Kernel for SumRuns<'_> {
+    fn len(&self) -> usize {
+        self.factors[0].len()
+    }
+
+    #[inline(always)]
+    fn run<L: Lanes, const BITS: u32>(self, field: Field<L, BITS>) {
+        let Field { lanes, modulus, .. } = field;
+        let run = self.len() / self.sums.len();
+        let (a, b) = (vectors::<L>(self.factors[0]), vectors::<L>(self.factors[1]));
+        if run >= L::COUNT {
+            // One reduction for the whole run, so that the loop keeps up with memory.
+            let runs = a
+                .chunks_exact(run / L::COUNT)
+                .zip(b.chunks_exact(run / L::COUNT));
+            for (total, (a, b)) in self.sums.iter_mut().zip(runs) {
+                let mut sum = lanes.empty_sum();
+                for (a, b) in a.iter().zip(b) {
+                    sum = lanes.add_products(sum, lanes.load(a), lanes.load(b));
+                }
+                let [high, whole] = lanes.totals(sum);
+                *total = modulus.montgomery_wide(high, whole.wrapping_sub(high << 32));
+            }
+        } else if run == 1 {
+            let inverse_word = field.splat(self.inverse_word);
+            for (total, (a, b)) in vectors_mut::<L>(self.sums).iter_mut().zip(a.iter().zip(b)) {
+                let product = field.mul_unprepared(lanes.load(a), lanes.load(b));
+                lanes.store(total, field.mul(product, inverse_word));
+            }
+        } else {
+            for (totals, (a, b)) in self
+                .sums
+                .chunks_exact_mut(L::COUNT / run)
+                .zip(a.iter().zip(b))
+            {
+                let products = [field.mul_unprepared(lanes.load(a), lanes.load(b))];
+                let runs = bytemuck::cast_slice::<_, u32>(&products).chunks_exact(run);
+                for (total, run) in totals.iter_mut().zip(runs) {
+                    *total = modulus.montgomery(run.iter().copied().map(u64::from).sum());
+                }
+            }
+        }
+    }
+}

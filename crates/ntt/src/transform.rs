@@ -1,0 +1,252 @@
+//! The forward and inverse transforms, with up to three levels merged in registers (Adhikary and
+//! Karmakar, "A Fast RLWE-Based IPFE Library…", section 5.2.1).
+//!
+//! The levels form a binary tree. Node 1 is the whole polynomial, and node m splits into 2m and
+//! 2m + 1 by butterflies with twiddle m. A shorter transform is the top of the same tree.
+
+use platform::Buffer;
+
+use crate::dispatch::Kernel;
+use crate::field::Field;
+use crate::lanes::{Lanes, vectors_mut};
+use crate::modulus::{Factor, Modulus};
+
+/// The most vectors that are held at once. AVX2 needs its other eight registers to work in.
+const MAX_RADIX: usize = 8;
+
+/// The powers of a root, in bit-reversed order.
+#[derive(Clone)]
+pub(crate) struct Twiddles(Factor<Buffer<u32>>);
+
+impl Twiddles {
+    pub(crate) fn new(modulus: Modulus, root: u32, degree: usize) -> Self {
+        let mut table = Factor {
+            value: Buffer::zeroed(degree),
+            companion: Buffer::zeroed(degree),
+        };
+        let mut power = 1;
+        for exponent in 0..degree {
+            let node = exponent
+                .reverse_bits()
+                .unbounded_shr(usize::BITS - degree.ilog2());
+            Factor {
+                value: table.value[node],
+                companion: table.companion[node],
+            } = modulus.factor(power);
+            power = modulus.mul(power, root);
+        }
+        Self(table)
+    }
+
+    #[inline]
+    pub(crate) fn table(&self) -> Table<'_> {
+        Factor {
+            value: &self.0.value,
+            companion: &self.0.companion,
+        }
+    }
+}
+
+pub(crate) type Table<'a> = Factor<&'a [u32]>;
+
+impl<'a> Table<'a> {
+    /// The twiddles of the nodes that are `depth` levels below `node`.
+    #[inline(always)]
+    fn below(self, node: usize, depth: u32) -> Self {
+        let (start, len) = (node << depth, 1 << depth);
+        Factor {
+            value: &self.value[start..][..len],
+            companion: &self.companion[start..][..len],
+        }
+    }
+
+    #[inline(always)]
+    fn get(self, index: usize) -> Factor<u32> {
+        Factor {
+            value: self.value[index],
+            companion: self.companion[index],
+        }
+    }
+
+    #[inline(always)]
+    fn spread<L: Lanes>(self, lanes: L, step: u32, pair: usize) -> Factor<L::Vector> {
+        let Factor { value, companion } = self.below(pair, step + 1);
+        Factor {
+            value: lanes.spread(step, value),
+            companion: lanes.spread(step, companion),
+        }
+    }
+}
+
+/// Repeats the body for each listed constant below a limit. A `for` loop this large isn't always
+/// unrolled, and then the vectors it indexes stay in memory.
+macro_rules! unrolled {
+    ($index:ident in [$($value:literal),+] below $limit:expr => $body:block) => {
+        $(if $value < $limit {
+            let $index = $value;
+            $body
+        })+
+    };
+}
+
+/// A transform of at least two values in [0, p), to values in [0, p).
+pub(crate) struct Transform<'a, const INVERSE: bool> {
+    pub(crate) values: &'a mut [u32],
+    pub(crate) twiddles: Table<'a>,
+    /// For an inverse: the scale, and the scale times twiddle 1.
+    pub(crate) scale: [Factor<u32>; 2],
+}
+
+impl<const INVERSE: bool> Kernel for Transform<'_, INVERSE> {
+    fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    #[inline(always)]
+    fn run<L: Lanes, const BITS: u32>(self, field: Field<L, BITS>) {
+        let Self {
+            values,
+            twiddles,
+            scale,
+        } = self;
+        let levels = Levels::<L, BITS, INVERSE> {
+            field,
+            twiddles,
+            scale,
+        };
+        let vectors = vectors_mut::<L>(values);
+        match vectors.len() {
+            2 => return levels.leaves::<2>(vectors),
+            4 => return levels.leaves::<4>(vectors),
+            _ => {}
+        }
+        if INVERSE {
+            levels.leaves::<MAX_RADIX>(vectors);
+        }
+        // Passes of three levels, with the odd one or two next to the leaves.
+        let above_leaves = (vectors.len() / MAX_RADIX).ilog2();
+        let passes = above_leaves.div_ceil(3);
+        for pass in 0..passes {
+            let depth = 3 * if INVERSE { passes - 1 - pass } else { pass };
+            match above_leaves - depth {
+                1 => levels.pass::<2>(vectors, depth),
+                2 => levels.pass::<4>(vectors, depth),
+                _ => levels.pass::<8>(vectors, depth),
+            }
+        }
+        if !INVERSE {
+            levels.leaves::<MAX_RADIX>(vectors);
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Levels<'a, L: Lanes, const BITS: u32, const INVERSE: bool> {
+    field: Field<L, BITS>,
+    twiddles: Table<'a>,
+    scale: [Factor<u32>; 2],
+}
+
+impl<L: Lanes, const BITS: u32, const INVERSE: bool> Levels<'_, L, BITS, INVERSE> {
+    /// log₂ `R` levels from `depth` down, on `R` evenly spaced vectors of a node at a time.
+    #[inline(always)]
+    fn pass<const R: usize>(self, vectors: &mut [L::Words], depth: u32) {
+        let lanes = self.field.lanes;
+        let stride = (vectors.len() >> depth) / R;
+        for (offset, block) in vectors.chunks_exact_mut(R * stride).enumerate() {
+            let node = (1 << depth) + offset;
+            for column in 0..stride {
+                let mut held = [lanes.splat(0); R];
+                for (row, vector) in held.iter_mut().enumerate() {
+                    *vector = lanes.load(&block[row * stride + column]);
+                }
+                self.across_vectors(&mut held, node);
+                for (row, vector) in held.into_iter().enumerate() {
+                    lanes.store(&mut block[row * stride + column], vector);
+                }
+            }
+        }
+    }
+
+    /// All the levels of the nodes that are `R` vectors long.
+    #[inline(always)]
+    fn leaves<const R: usize>(self, vectors: &mut [L::Words]) {
+        let lanes = self.field.lanes;
+        let blocks = vectors.as_chunks_mut::<R>().0;
+        for (node, block) in (blocks.len()..).zip(blocks) {
+            let mut held = [lanes.splat(0); R];
+            for (vector, words) in held.iter_mut().zip(&*block) {
+                *vector = lanes.load(words);
+            }
+            if INVERSE {
+                self.inside_vectors(&mut held, node);
+                self.across_vectors(&mut held, node);
+            } else {
+                self.across_vectors(&mut held, node);
+                self.inside_vectors(&mut held, node);
+            }
+            for (vector, words) in held.into_iter().zip(block) {
+                lanes.store(
+                    words,
+                    if INVERSE {
+                        vector
+                    } else {
+                        self.field.finish_forward(vector)
+                    },
+                );
+            }
+        }
+    }
+
+    /// The log₂ `R` levels from `node` down, whose butterflies join whole vectors.
+    #[inline(always)]
+    fn across_vectors<const R: usize>(self, held: &mut [L::Vector; R], node: usize) {
+        let count = R.ilog2();
+        unrolled!(level in [0, 1, 2] below count => {
+            let depth = if INVERSE { count - 1 - level } else { level };
+            let (twiddles, gap) = (self.twiddles.below(node, depth), R >> (depth + 1));
+            unrolled!(butterfly in [0, 1, 2, 3] below R / 2 => {
+                let group = butterfly / gap;
+                let first = 2 * gap * group + butterfly % gap;
+                let pair = [held[first], held[first + gap]];
+                [held[first], held[first + gap]] = if INVERSE && depth == 0 && node == 1 {
+                    self.field.finish_inverse(pair, self.scale)
+                } else {
+                    self.butterfly(pair, self.field.splat(twiddles.get(group)))
+                };
+            });
+        });
+    }
+
+    /// The lowest levels, whose butterflies join values of one vector.
+    #[inline(always)]
+    fn inside_vectors<const R: usize>(self, held: &mut [L::Vector; R], node: usize) {
+        let (lanes, count) = (self.field.lanes, L::COUNT.ilog2());
+        let pairs = held.as_chunks_mut::<2>().0;
+        unrolled!(level in [0, 1, 2, 3, 4] below count + 1 => {
+            let step = if INVERSE { count - level } else { level };
+            unrolled!(index in [0, 1, 2, 3] below R / 2 => {
+                let pair = &mut pairs[index];
+                if !INVERSE {
+                    *pair = lanes.shuffle(step, *pair);
+                }
+                if step < count {
+                    let twiddles = self.twiddles.below(node, R.ilog2() + step);
+                    *pair = self.butterfly(*pair, twiddles.spread(lanes, step, index));
+                }
+                if INVERSE {
+                    *pair = lanes.unshuffle(step, *pair);
+                }
+            });
+        });
+    }
+
+    #[inline(always)]
+    fn butterfly(self, pair: [L::Vector; 2], twiddle: Factor<L::Vector>) -> [L::Vector; 2] {
+        if INVERSE {
+            self.field.inverse(pair, twiddle)
+        } else {
+            self.field.forward(pair, twiddle)
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! A value v modulo q as the binary fraction v/q.
+//!
+//! A ciphertext keeps only the leading bytes of each fraction. That is done to the finished
+//! ciphertext with public constants, so it takes nothing from the security.
+
+use std::ops::RangeInclusive;
+
+use ntt::Plan;
+use platform::Simd;
+
+use crate::ring::checked;
+
+/// The bytes that a stored fraction may have. The last byte of a `u128` absorbs the truncations.
+pub(crate) const WIDTHS: RangeInclusive<usize> = 4..=15;
+/// Packed fractions are followed by this many spare bytes, so that each can be read as a whole word.
+pub(crate) const PADDING: usize = 16;
+/// The fractions computed at a time.
+const TILE: usize = 256;
+
+pub(crate) struct Fractions {
+    /// For each prime, the fraction of the value that is 1 modulo it and 0 modulo the others: its
+    /// first 128 bits, and the next 32.
+    units: Vec<(u128, u32)>,
+    /// q mod 2^128.
+    modulus: u128,
+}
+
+fn power(base: u64, exponent: u64, p: u64) -> u64 {
+    (0..u64::BITS).rev().fold(1, |power, bit| {
+        power * power % p * base.pow((exponent >> bit & 1) as u32) % p
+    })
+}
+
+impl Fractions {
+    pub(crate) fn new(primes: &[u32]) -> Self {
+        let unit = |&prime: &u32| {
+            let p = u64::from(prime);
+            let others = primes.iter().filter(|&&other| other != prime);
+            let cofactor = others.fold(1, |product, &other| product * u64::from(other) % p);
+            // Long division of 1/cofactor mod p by p.
+            let mut remainder = power(cofactor, p - 2, p);
+            let mut digit = || {
+                let dividend = remainder << 32;
+                remainder = dividend % p;
+                (dividend / p) as u32
+            };
+            (
+                (0..4).fold(0, |bits, _| bits << 32 | u128::from(digit())),
+                digit(),
+            )
+        };
+        let modulus = primes.iter().fold(1u128, |q, &p| q.wrapping_mul(p.into()));
+        Self {
+            units: primes.iter().map(unit).collect(),
+            modulus,
+        }
+    }
+
+    /// The fraction of value `index`, in units of 2^−128. `residues` has an equal piece for each prime.
+    pub(crate) fn of(&self, residues: &[u32], stride: usize, index: usize) -> u128 {
+        self.units
+            .iter()
+            .enumerate()
+            .fold(0, |sum: u128, (prime, &(high, low))| {
+                let residue = residues[prime * stride + index];
+                let carry = (u64::from(residue) * u64::from(low)) >> 32;
+                sum.wrapping_add(high.wrapping_mul(residue.into()))
+                    .wrapping_add(carry.into())
+            })
+    }
+
+    /// Fills `packed` with the first values' fractions, each rounded to `width` little-endian bytes.
+    pub(crate) fn round(&self, residues: &[u32], width: usize, packed: &mut [u8]) {
+        let stride = residues.len() / self.units.len();
+        if width >= 8 {
+            for (index, bytes) in packed.chunks_exact_mut(width).enumerate() {
+                let rounded = self
+                    .of(residues, stride, index)
+                    .wrapping_add(1 << (127 - 8 * width));
+                bytes.copy_from_slice(&rounded.to_le_bytes()[16 - width..]);
+            }
+            return;
+        }
+        // The same in 64 bits, which vectorises.
+        Simd::chosen().run(
+            #[inline(always)]
+            || {
+                for (tile, packed) in packed.chunks_mut(TILE * width).enumerate() {
+                    let mut sums = [1u64 << (63 - 8 * width); TILE];
+                    let sums = &mut sums[..packed.len() / width];
+                    for (residues, &(unit, _)) in residues.chunks_exact(stride).zip(&self.units) {
+                        let (high, low) = ((unit >> 64) as u64, u64::from((unit >> 32) as u32));
+                        for (sum, &residue) in sums.iter_mut().zip(&residues[tile * TILE..]) {
+                            let residue = u64::from(residue);
+                            let carry = residue.wrapping_mul(low) >> 32;
+                            *sum = sum
+                                .wrapping_add(residue.wrapping_mul(high))
+                                .wrapping_add(carry);
+                        }
+                    }
+                    pack(sums, width, packed);
+                }
+            },
+        );
+    }
+
+    /// Turns `packed` fractions, with their padding, into the values that they round down to. Sets
+    /// each prime's part, which must be zero.
+    ///
+    /// For c of b bits, ⌊cq/2^b⌋ = (cq − w)/2^b where w = cq mod 2^b. Modulo a prime of q that is −w/2^b.
+    pub(crate) fn lift<'a>(
+        &self,
+        packed: &[u8],
+        width: usize,
+        parts: impl Iterator<Item = (&'a Plan, &'a mut [u32])>,
+    ) {
+        const LIMB_BITS: usize = 56;
+        let (bits, count) = (8 * width, (packed.len() - PADDING) / width);
+        let limb = |shift: usize| -> Vec<i64> {
+            let mask = (1u64 << (bits - shift).min(LIMB_BITS)) - 1;
+            let product =
+                |i| u128::from_le_bytes(word_at(packed, i * width)).wrapping_mul(self.modulus);
+            (0..count)
+                .map(|i| ((product(i) >> shift) as u64 & mask) as i64)
+                .collect()
+        };
+        let limbs: Vec<_> = (0..bits)
+            .step_by(LIMB_BITS)
+            .map(|shift| (shift, limb(shift)))
+            .collect();
+        for (plan, part) in parts {
+            let p = u64::from(plan.modulus());
+            for (shift, limb) in &limbs {
+                let scale = p - power(p.div_ceil(2), (bits - shift) as u64, p);
+                checked(plan.scale_add(part, limb, scale as u32));
+            }
+        }
+    }
+}
+
+/// Writes the top `width` bytes of each word.
+#[inline(always)]
+fn pack(words: &[u64], width: usize, packed: &mut [u8]) {
+    for (index, word) in words.iter().enumerate() {
+        let (bytes, rest) = (
+            (word >> (64 - 8 * width)).to_le_bytes(),
+            &mut packed[index * width..],
+        );
+        // Storing a whole word is much faster, and the next one overwrites the excess.
+        match rest.first_chunk_mut() {
+            Some(whole) => *whole = bytes,
+            None => rest[..width].copy_from_slice(&bytes[..width]),
+        }
+    }
+}
+
+/// The word that starts at `offset`. What lies beyond a fraction's width is harmless in arithmetic
+/// modulo 2^width.
+#[inline(always)]
+pub(crate) fn word_at<const N: usize>(packed: &[u8], offset: usize) -> [u8; N] {
+    let mut word = [0; N];
+    word.copy_from_slice(&packed[offset..offset + N]);
+    word
+}
+
+/// The nearest multiple of 1/`count` to a fraction in [−½, ½), as its numerator.
+pub(crate) fn nearest_multiple(fraction: u128, count: u64) -> i64 {
+    let carry = (u128::from(fraction as u64).wrapping_mul(count.into()) >> 64) as i128;
+    let scaled = (fraction as i128 >> 64)
+        .wrapping_mul(count.into())
+        .wrapping_add(carry);
+    (scaled.wrapping_add(1 << 63) >> 64) as i64
+}

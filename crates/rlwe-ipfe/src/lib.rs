@@ -1,0 +1,25 @@
+#![doc = include_str!("../README.md")]
+
+mod ciphertext;
+mod fraction;
+mod function_key;
+mod gaussian;
+mod master_key;
+mod params;
+mod public_key;
+#[cfg(test)]
+mod reference;
+mod ring;
+mod secrets;
+mod streams;
+
+pub use ciphertext::Ciphertext;
+pub use fe_core::{Bounds, Error, prelude};
+pub use function_key::FunctionKey;
+pub use master_key::MasterKey;
+pub use params::{Params, Preset, Security};
+pub use platform::Backend;
+pub use public_key::PublicKey;
+
+#[cfg(feature = "serde")]
+fe_core::serde_via_stored!(Params, PublicKey, MasterKey, FunctionKey, Ciphertext);

@@ -1,0 +1,97 @@
+//! Independent pseudorandom streams from one key, by AES-256-CTR.
+//!
+//! Each piece of work has its own stream, so threads share no state and their number can't change
+//! the output.
+
+use aes::Aes256;
+use aes::cipher::{Array, InnerIvInit, KeyInit, StreamCipherCore};
+use ctr::CtrCore;
+use ctr::flavors::Ctr64LE;
+use rand_core::CryptoRng;
+use zeroize::Zeroizing;
+
+/// What a stream is for. The first three numbers are part of the stored format.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    /// a, by prime.
+    Uniform = 0,
+    /// sᵢ, by row.
+    Secret = 1,
+    /// eᵢ, by row.
+    Error = 2,
+    /// r and f₀.
+    Head = 3,
+    /// fᵢ, by block of rows.
+    Rows = 4,
+}
+
+pub(crate) struct Streams(Aes256);
+
+pub(crate) struct Stream<'a>(CtrCore<&'a Aes256, Ctr64LE>);
+
+impl Streams {
+    pub(crate) fn new(key: &[u8; 32]) -> Self {
+        Self(Aes256::new(key.into()))
+    }
+
+    pub(crate) fn random<R: CryptoRng + ?Sized>(rng: &mut R) -> Self {
+        let mut key = Zeroizing::new([0; 32]);
+        rng.fill_bytes(&mut *key);
+        Self::new(&key)
+    }
+
+    /// Block j of the stream encrypts the little-endian j (8 bytes), index (4) and purpose (4).
+    pub(crate) fn open(&self, purpose: Purpose, index: usize) -> Stream<'_> {
+        let first_block = (purpose as u128) << 96 | u128::from(index as u32) << 64;
+        Stream(CtrCore::inner_iv_init(
+            &self.0,
+            &first_block.to_le_bytes().into(),
+        ))
+    }
+}
+
+impl Stream<'_> {
+    /// Fills an even number of `words` with the next bytes, read as little-endian.
+    pub(crate) fn fill(&mut self, words: &mut [u64]) {
+        let (blocks, rest) = Array::slice_as_chunks_mut(bytemuck::cast_slice_mut::<_, u8>(words));
+        debug_assert!(rest.is_empty());
+        self.0.write_keystream_blocks(blocks);
+        for word in words {
+            *word = u64::from_le(*word);
+        }
+    }
+
+    /// Fills `values` uniformly below `p`, by rejection. The values are public.
+    pub(crate) fn fill_below(&mut self, p: u32, values: &mut [u32]) {
+        let words = std::iter::repeat_with(|| {
+            let mut words = [0; 128];
+            self.fill(&mut words);
+            words
+        });
+        let candidates = words
+            .flatten()
+            .map(|word| word as u32 & u32::MAX >> p.leading_zeros());
+        for (value, accepted) in values.iter_mut().zip(candidates.filter(|&c| c < p)) {
+            *value = accepted;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The expected bytes come from `openssl enc -aes-256-ecb`.
+    #[test]
+    fn streams_are_aes_of_the_documented_blocks() {
+        let mut words = [0; 4];
+        Streams::new(&[7; 32])
+            .open(Purpose::Error, 5)
+            .fill(&mut words);
+        let bytes = words.map(u64::to_le_bytes).concat();
+        assert_eq!(
+            hex::encode(bytes),
+            "58c72e867b26471f2ec74f53bc4dc374dd23104ecfe95fe9bf6d41a2637adc9b"
+        );
+    }
+}
