@@ -31,12 +31,41 @@ kinds! {
     RLWE_MASTER_KEY = 0x0103, "an rlwe-ipfe master key";
     RLWE_FUNCTION_KEY = 0x0104, "an rlwe-ipfe function key";
     RLWE_CIPHERTEXT = 0x0105, "an rlwe-ipfe ciphertext";
+
+    ENVELOPE = 0x0201, "a signed envelope";
+    SIGNING_KEY = 0x0202, "a signing key";
+    VERIFYING_KEY = 0x0203, "a verifying key";
+    SEALING_KEY = 0x0204, "a sealing key";
+    UNSEALING_KEY = 0x0205, "an unsealing key";
+
+    IRIS_OPERATOR = 0x0301, "an iris operator's key";
+    IRIS_SERVER_KEYS = 0x0302, "an iris server's keys";
+    IRIS_KEY_SERVER = 0x0303, "an iris key server's keys";
+    IRIS_CONTACT = 0x0304, "an iris server's or key server's contact";
+    IRIS_APPLICANT = 0x0305, "an iris device that awaits authorisation";
+    IRIS_AWAITING_KEYS = 0x0306, "an iris device that awaits its keys";
+    IRIS_DEVICE = 0x0307, "an enrolled iris device";
+    IRIS_ACCOUNT = 0x0308, "an iris account";
+    IRIS_ENROLMENT = 0x0309, "an iris enrolment";
+    IRIS_APPLICATION = 0x0310, "an application to enrol an iris";
+    IRIS_AUTHORISATION = 0x0311, "an authorisation to enrol an iris";
+    IRIS_AUTHORISED = 0x0312, "an iris enrolment message or key request";
+    IRIS_KEY_REQUEST = 0x0313, "a request to an iris key server";
+    IRIS_KEY_REPLY = 0x0314, "an iris key server's reply";
+    IRIS_ENROLMENT_MESSAGE = 0x0315, "an iris enrolment message";
+    IRIS_CHALLENGE = 0x0316, "an iris login challenge";
+    IRIS_LOGIN = 0x0317, "an iris login message";
 }
 
 impl Kind {
     /// The number that stands in the header.
     pub const fn code(self) -> u16 {
         self.0
+    }
+
+    /// The kind with this number, which a newer build may have registered.
+    pub const fn from_code(code: u16) -> Self {
+        Self(code)
     }
 
     /// A kind for an application's own object. Keyhole never uses these codes, 0xff00 and up.

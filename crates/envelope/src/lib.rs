@@ -1,0 +1,35 @@
+#![doc = include_str!("../README.md")]
+#![no_std]
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
+mod error;
+mod freshness;
+mod keys;
+#[cfg(feature = "alloc")]
+mod open;
+#[cfg(feature = "alloc")]
+mod replay;
+mod route;
+#[cfg(feature = "seal")]
+mod seal;
+mod sign;
+
+pub use error::{Error, OpenError};
+pub use freshness::Freshness;
+pub use keys::{SigningKey, VerifyingKey};
+#[cfg(feature = "alloc")]
+pub use open::{Envelope, Verified};
+#[cfg(feature = "alloc")]
+pub use replay::{MemoryReplayStore, Recorded, ReplayEntry, ReplayStore};
+pub use route::{Id, Route};
+#[cfg(feature = "seal")]
+pub use seal::{SEAL_OVERHEAD, SealingKey, UnsealingKey};
+pub use sign::{MAX_BODY_LEN, OVERHEAD};
+
+#[cfg(feature = "serde")]
+fe_core::serde_via_stored!(Envelope, SigningKey, VerifyingKey);
+#[cfg(all(feature = "serde", feature = "seal"))]
+fe_core::serde_via_stored!(SealingKey, UnsealingKey);
