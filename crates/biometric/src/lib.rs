@@ -1,0 +1,62 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod account;
+mod applicant;
+mod authorisation;
+mod blinding;
+mod contact;
+mod decision;
+mod device;
+mod enrolment;
+mod error;
+mod json;
+mod key_server;
+mod layout;
+mod nonce;
+mod permutation;
+mod policy;
+mod server;
+mod server_keys;
+mod store;
+mod template;
+mod wire;
+
+pub use account::Account;
+pub use applicant::{Applicant, AwaitingKeys};
+pub use authorisation::{Application, Operator};
+pub use contact::Contact;
+pub use decision::{Outcome, Slot};
+pub use device::Device;
+pub use enrolment::Enrolment;
+pub use envelope::{Id, VerifyingKey};
+pub use error::{Error, TemplateError};
+pub use key_server::KeyServer;
+pub use layout::Layout;
+pub use policy::Policy;
+pub use server::Server;
+pub use server_keys::ServerKeys;
+pub use store::{MemoryStore, Store, StoreError};
+pub use template::{MaskPolarity, Template};
+pub use wire::{MAX_ENROLMENT_LEN, MAX_LOGIN_LEN};
+
+/// The bits that a login compares.
+const BITS: usize = 2048;
+/// The random sign vectors that estimate a probe's norm.
+const GUARDS: usize = 64;
+/// The widest rotation search, whose 31 slots fit the bits of a `u32`.
+const MAX_SHIFT: u8 = 15;
+
+#[cfg(feature = "serde")]
+fe_core::serde_via_stored!(
+    Account,
+    Applicant,
+    Application,
+    AwaitingKeys,
+    Contact,
+    Device,
+    Enrolment,
+    KeyServer,
+    Operator,
+    ServerKeys,
+);

@@ -1,0 +1,14 @@
+//! The protocol through its public API, with every role exchanging only bytes.
+
+#![cfg(test)]
+
+mod attempts;
+mod dishonest;
+mod enrolling;
+mod eye;
+mod matching;
+mod refusals;
+mod secrecy;
+mod stored;
+mod templates;
+mod world;

@@ -1,0 +1,161 @@
+//! The iris login: `cargo run --release --example biometric -- --help`.
+//!
+//! `protocol.rs` has every call to the library, and `store.rs` a server's store over a folder.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod demo;
+mod folders;
+mod protocol;
+mod report;
+mod store;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use biometric::{Layout, MaskPolarity, Template};
+use clap::{Args, Parser, Subcommand};
+
+use common::{InFile, Result, files};
+
+/// An iris login in which the server never sees the iris. With no command, a demonstration.
+///
+/// `match` and `login` exit with 0 when accepted, 1 when rejected and 3 when locked. Bad input
+/// exits with 2.
+#[derive(Parser)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Enrol one template and log in with another, in one process
+    Match {
+        /// The template to enrol
+        enrolled: PathBuf,
+        /// The template to log in with
+        probe: PathBuf,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Enrol a template, and keep each side's state in its folder
+    Enrol {
+        /// The template to enrol
+        template: PathBuf,
+        #[command(flatten)]
+        sides: Sides,
+        /// Replace the enrolment in these folders
+        #[arg(long, visible_alias = "force")]
+        replace: bool,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Log in against the enrolment in the folders
+    Login {
+        /// The template to log in with
+        probe: PathBuf,
+        #[command(flatten)]
+        sides: Sides,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Clear the failed logins, as the operator
+    Unlock {
+        /// The server's folder
+        #[arg(long, value_name = "DIR")]
+        server: PathBuf,
+    },
+}
+
+#[derive(Args)]
+struct Sides {
+    /// The device's folder
+    #[arg(long, value_name = "DIR")]
+    device: PathBuf,
+    /// The server's folder
+    #[arg(long, value_name = "DIR")]
+    server: PathBuf,
+}
+
+#[derive(Args)]
+struct Format {
+    /// Read raw bits, not JSON: the code and then the mask, each most significant bit first
+    #[arg(long, value_name = "ROWSxCOLUMNSxBITS", value_parser = layout)]
+    raw: Option<Layout>,
+    /// A set bit of a raw mask means noise, as in Masek-style codes
+    #[arg(long, requires = "raw")]
+    noise_mask: bool,
+}
+
+fn layout(text: &str) -> Result<Layout> {
+    let sizes: Result<Vec<usize>, _> = text
+        .split(['x', 'X', '×'])
+        .map(|size| size.trim().parse())
+        .collect();
+    match sizes.as_deref() {
+        Ok(&[rows, columns, bits]) => Ok(Layout::new(rows, columns, bits)?),
+        _ => Err("expected three numbers, such as 20x240x2".into()),
+    }
+}
+
+impl Format {
+    fn read(&self, path: &Path) -> Result<Template> {
+        let Some(layout) = self.raw else {
+            return Template::from_json(&files::read(path, Template::MAX_JSON_LEN)?).in_file(path);
+        };
+        let bytes = files::read(path, 2 * layout.byte_len())?;
+        let (code, mask) = bytes.split_at(layout.byte_len().min(bytes.len()));
+        let polarity = if self.noise_mask {
+            MaskPolarity::OneIsNoise
+        } else {
+            MaskPolarity::OneIsValid
+        };
+        Template::from_bits(layout, code, mask, polarity).in_file(path)
+    }
+}
+
+fn main() -> ExitCode {
+    common::exit(run(Cli::parse()))
+}
+
+fn run(cli: Cli) -> Result<ExitCode> {
+    rlwe_ipfe::Backend::requested()?;
+    let report = match cli.command {
+        None => demo::run()?,
+        Some(Command::Match {
+            enrolled,
+            probe,
+            format,
+        }) => {
+            let (enrolled, template) = (format.read(&enrolled)?, format.read(&probe)?);
+            let (server, device, _) = protocol::in_memory(&enrolled)?;
+            report::login(&protocol::login(&server, &device, &template, &probe)?)
+        }
+        Some(Command::Enrol {
+            template,
+            sides,
+            replace,
+            format,
+        }) => folders::enrol(
+            &format.read(&template)?,
+            &sides.device,
+            &sides.server,
+            replace,
+        )?,
+        Some(Command::Login {
+            probe,
+            sides,
+            format,
+        }) => {
+            let template = format.read(&probe)?;
+            let (server, device) = folders::load(&sides.device, &sides.server)?;
+            report::login(&protocol::login(&server, &device, &template, &probe)?)
+        }
+        Some(Command::Unlock { server }) => folders::unlock(&server)?,
+    };
+    report.print(cli.json)
+}

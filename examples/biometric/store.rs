@@ -1,0 +1,50 @@
+//! A server's store in a folder that several processes share.
+
+use std::sync::Arc;
+
+use biometric::{Account, Enrolment, Id, Store, StoreError};
+
+use crate::common::files::Folder;
+
+pub(crate) struct FolderStore(pub(crate) Folder);
+
+/// Hashed, so that no account's name is read as a path.
+fn account_file(name: &str) -> String {
+    format!("account-{}", Id::from_name(name))
+}
+
+fn enrolment_file(id: Id) -> String {
+    format!("enrolment-{id}")
+}
+
+impl Store for FolderStore {
+    fn account(&self, name: &str) -> Result<Option<Account>, StoreError> {
+        self.0.load(&account_file(name))
+    }
+
+    fn swap_account(
+        &self,
+        name: &str,
+        old: Option<&Account>,
+        new: &Account,
+    ) -> Result<bool, StoreError> {
+        let _lock = self.0.lock("accounts.lock")?;
+        let unchanged = self.account(name)?.as_ref() == old;
+        if unchanged {
+            self.0.save(&account_file(name), new)?;
+        }
+        Ok(unchanged)
+    }
+
+    fn enrolment(&self, id: Id) -> Result<Option<Arc<Enrolment>>, StoreError> {
+        Ok(self.0.load(&enrolment_file(id))?.map(Arc::new))
+    }
+
+    fn insert_enrolment(&self, enrolment: Arc<Enrolment>) -> Result<(), StoreError> {
+        self.0.save(&enrolment_file(enrolment.id()), &*enrolment)
+    }
+
+    fn remove_enrolment(&self, id: Id) -> Result<(), StoreError> {
+        self.0.remove(&enrolment_file(id))
+    }
+}
