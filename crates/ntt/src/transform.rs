@@ -11,9 +11,6 @@ use crate::field::Field;
 use crate::lanes::{Lanes, vectors_mut};
 use crate::modulus::{Factor, Modulus};
 
-/// The most vectors that are held at once. AVX2 needs its other eight registers to work in.
-const MAX_RADIX: usize = 8;
-
 /// The powers of a root, in bit-reversed order.
 #[derive(Clone)]
 pub(crate) struct Twiddles(Factor<Buffer<u32>>);
@@ -58,6 +55,17 @@ impl<'a> Table<'a> {
             value: &self.value[start..][..len],
             companion: &self.companion[start..][..len],
         }
+    }
+
+    /// The twiddles of the log₂ `R` levels from `node` down, level by level.
+    #[inline(always)]
+    fn subtree<const R: usize>(self, node: usize) -> [Self; 3] {
+        let last = R.ilog2() - 1;
+        [
+            self.below(node, 0),
+            self.below(node, last.min(1)),
+            self.below(node, last),
+        ]
     }
 
     #[inline(always)]
@@ -115,27 +123,28 @@ impl<const INVERSE: bool> Kernel for Transform<'_, INVERSE> {
             scale,
         };
         let vectors = vectors_mut::<L>(values);
-        match vectors.len() {
-            2 => return levels.leaves::<2>(vectors),
-            4 => return levels.leaves::<4>(vectors),
-            _ => {}
-        }
-        if INVERSE {
-            levels.leaves::<MAX_RADIX>(vectors);
-        }
-        // Passes of three levels, with the odd one or two next to the leaves.
-        let above_leaves = (vectors.len() / MAX_RADIX).ilog2();
-        let passes = above_leaves.div_ceil(3);
-        for pass in 0..passes {
-            let depth = 3 * if INVERSE { passes - 1 - pass } else { pass };
-            match above_leaves - depth {
-                1 => levels.pass::<2>(vectors, depth),
-                2 => levels.pass::<4>(vectors, depth),
-                _ => levels.pass::<8>(vectors, depth),
+        // The leaves take what fits in registers, and passes take the levels above them.
+        let leaf_levels = vectors.len().ilog2().min(L::MERGED_LEVELS);
+        let above_leaves = vectors.len().ilog2() - leaf_levels;
+        let passes = above_leaves.div_ceil(L::MERGED_LEVELS);
+        for stage in 0..=passes {
+            let stage = if INVERSE { passes - stage } else { stage };
+            let depth = stage * L::MERGED_LEVELS;
+            match (
+                stage == passes,
+                if stage == passes {
+                    leaf_levels
+                } else {
+                    above_leaves - depth
+                },
+            ) {
+                (true, 3..) if L::MERGED_LEVELS >= 3 => levels.leaves::<8>(vectors),
+                (true, 2..) if L::MERGED_LEVELS >= 2 => levels.leaves::<4>(vectors),
+                (true, _) => levels.leaves::<2>(vectors),
+                (false, 3..) if L::MERGED_LEVELS >= 3 => levels.pass::<8>(vectors, depth),
+                (false, 2..) if L::MERGED_LEVELS >= 2 => levels.pass::<4>(vectors, depth),
+                (false, _) => levels.pass::<2>(vectors, depth),
             }
-        }
-        if !INVERSE {
-            levels.leaves::<MAX_RADIX>(vectors);
         }
     }
 }
@@ -155,14 +164,22 @@ impl<L: Lanes, const BITS: u32, const INVERSE: bool> Levels<'_, L, BITS, INVERSE
         let stride = (vectors.len() >> depth) / R;
         for (offset, block) in vectors.chunks_exact_mut(R * stride).enumerate() {
             let node = (1 << depth) + offset;
+            // Cutting the slices here keeps bounds checks out of the loop.
+            let twiddles = self.twiddles.subtree::<R>(node);
+            let mut rest = block;
+            let mut rows: [&mut [L::Words]; R] = std::array::from_fn(|_| {
+                let row;
+                (row, rest) = std::mem::take(&mut rest).split_at_mut(stride);
+                row
+            });
             for column in 0..stride {
                 let mut held = [lanes.splat(0); R];
-                for (row, vector) in held.iter_mut().enumerate() {
-                    *vector = lanes.load(&block[row * stride + column]);
+                for (row, vector) in rows.iter().zip(&mut held) {
+                    *vector = lanes.load(&row[column]);
                 }
-                self.across_vectors(&mut held, node);
-                for (row, vector) in held.into_iter().enumerate() {
-                    lanes.store(&mut block[row * stride + column], vector);
+                self.across_vectors(&mut held, &twiddles, depth == 0);
+                for (row, vector) in rows.iter_mut().zip(held) {
+                    lanes.store(&mut row[column], vector);
                 }
             }
         }
@@ -174,16 +191,21 @@ impl<L: Lanes, const BITS: u32, const INVERSE: bool> Levels<'_, L, BITS, INVERSE
         let lanes = self.field.lanes;
         let blocks = vectors.as_chunks_mut::<R>().0;
         for (node, block) in (blocks.len()..).zip(blocks) {
+            let twiddles = self.twiddles.subtree::<R>(node);
+            let mut lowest = [self.twiddles; 4];
+            unrolled!(step in [0, 1, 2, 3] below L::COUNT.ilog2() => {
+                lowest[step as usize] = self.twiddles.below(node, R.ilog2() + step);
+            });
             let mut held = [lanes.splat(0); R];
             for (vector, words) in held.iter_mut().zip(&*block) {
                 *vector = lanes.load(words);
             }
             if INVERSE {
-                self.inside_vectors(&mut held, node);
-                self.across_vectors(&mut held, node);
+                self.inside_vectors(&mut held, &lowest);
+                self.across_vectors(&mut held, &twiddles, node == 1);
             } else {
-                self.across_vectors(&mut held, node);
-                self.inside_vectors(&mut held, node);
+                self.across_vectors(&mut held, &twiddles, node == 1);
+                self.inside_vectors(&mut held, &lowest);
             }
             for (vector, words) in held.into_iter().zip(block) {
                 lanes.store(
@@ -198,18 +220,23 @@ impl<L: Lanes, const BITS: u32, const INVERSE: bool> Levels<'_, L, BITS, INVERSE
         }
     }
 
-    /// The log₂ `R` levels from `node` down, whose butterflies join whole vectors.
+    /// The log₂ `R` levels from a node down, whose butterflies join whole vectors.
     #[inline(always)]
-    fn across_vectors<const R: usize>(self, held: &mut [L::Vector; R], node: usize) {
+    fn across_vectors<const R: usize>(
+        self,
+        held: &mut [L::Vector; R],
+        twiddles: &[Table<'_>; 3],
+        is_root: bool,
+    ) {
         let count = R.ilog2();
         unrolled!(level in [0, 1, 2] below count => {
             let depth = if INVERSE { count - 1 - level } else { level };
-            let (twiddles, gap) = (self.twiddles.below(node, depth), R >> (depth + 1));
+            let (twiddles, gap) = (twiddles[depth as usize], R >> (depth + 1));
             unrolled!(butterfly in [0, 1, 2, 3] below R / 2 => {
                 let group = butterfly / gap;
                 let first = 2 * gap * group + butterfly % gap;
                 let pair = [held[first], held[first + gap]];
-                [held[first], held[first + gap]] = if INVERSE && depth == 0 && node == 1 {
+                [held[first], held[first + gap]] = if INVERSE && depth == 0 && is_root {
                     self.field.finish_inverse(pair, self.scale)
                 } else {
                     self.butterfly(pair, self.field.splat(twiddles.get(group)))
@@ -220,7 +247,7 @@ impl<L: Lanes, const BITS: u32, const INVERSE: bool> Levels<'_, L, BITS, INVERSE
 
     /// The lowest levels, whose butterflies join values of one vector.
     #[inline(always)]
-    fn inside_vectors<const R: usize>(self, held: &mut [L::Vector; R], node: usize) {
+    fn inside_vectors<const R: usize>(self, held: &mut [L::Vector; R], twiddles: &[Table<'_>; 4]) {
         let (lanes, count) = (self.field.lanes, L::COUNT.ilog2());
         let pairs = held.as_chunks_mut::<2>().0;
         unrolled!(level in [0, 1, 2, 3, 4] below count + 1 => {
@@ -231,7 +258,7 @@ impl<L: Lanes, const BITS: u32, const INVERSE: bool> Levels<'_, L, BITS, INVERSE
                     *pair = lanes.shuffle(step, *pair);
                 }
                 if step < count {
-                    let twiddles = self.twiddles.below(node, R.ilog2() + step);
+                    let twiddles = twiddles[step as usize];
                     *pair = self.butterfly(*pair, twiddles.spread(lanes, step, index));
                 }
                 if INVERSE {

@@ -4,9 +4,8 @@
 //! the output.
 
 use aes::Aes256;
-use aes::cipher::{Array, InnerIvInit, KeyInit, StreamCipherCore};
-use ctr::CtrCore;
-use ctr::flavors::Ctr64LE;
+use aes::cipher::{Array, BlockCipherEncrypt, KeyInit};
+use platform::Simd;
 use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
@@ -27,7 +26,11 @@ pub(crate) enum Purpose {
 
 pub(crate) struct Streams(Aes256);
 
-pub(crate) struct Stream<'a>(CtrCore<&'a Aes256, Ctr64LE>);
+pub(crate) struct Stream<'a> {
+    cipher: &'a Aes256,
+    label: u64,
+    counter: u64,
+}
 
 impl Streams {
     pub(crate) fn new(key: &[u8; 32]) -> Self {
@@ -42,23 +45,35 @@ impl Streams {
 
     /// Block j of the stream encrypts the little-endian j (8 bytes), index (4) and purpose (4).
     pub(crate) fn open(&self, purpose: Purpose, index: usize) -> Stream<'_> {
-        let first_block = (purpose as u128) << 96 | u128::from(index as u32) << 64;
-        Stream(CtrCore::inner_iv_init(
-            &self.0,
-            &first_block.to_le_bytes().into(),
-        ))
+        Stream {
+            cipher: &self.0,
+            label: (purpose as u64) << 32 | u64::from(index as u32),
+            counter: 0,
+        }
     }
 }
 
 impl Stream<'_> {
-    /// Fills an even number of `words` with the next bytes, read as little-endian.
+    /// Fills an even number of `words` with the next bytes. Read them as little-endian.
     pub(crate) fn fill(&mut self, words: &mut [u64]) {
-        let (blocks, rest) = Array::slice_as_chunks_mut(bytemuck::cast_slice_mut::<_, u8>(words));
+        // Encrypting the counters in place saves the copies that the `ctr` crate makes.
+        let (pairs, rest) = words.as_chunks_mut();
         debug_assert!(rest.is_empty());
-        self.0.write_keystream_blocks(blocks);
-        for word in words {
-            *word = u64::from_le(*word);
-        }
+        let (first, label) = (self.counter, self.label);
+        Simd::chosen().run(
+            #[inline(always)]
+            || {
+                for (index, pair) in pairs.iter_mut().enumerate() {
+                    *pair = [first.wrapping_add(index as u64).to_le(), label.to_le()];
+                }
+            },
+        );
+        self.counter += pairs.len() as u64;
+        self.cipher
+            .encrypt_blocks(Array::cast_slice_from_core_mut(bytemuck::cast_slice_mut::<
+                _,
+                [u8; 16],
+            >(pairs)));
     }
 
     /// Fills `values` uniformly below `p`, by rejection. The values are public.
@@ -70,7 +85,7 @@ impl Stream<'_> {
         });
         let candidates = words
             .flatten()
-            .map(|word| word as u32 & u32::MAX >> p.leading_zeros());
+            .map(|word| u64::from_le(word) as u32 & u32::MAX >> p.leading_zeros());
         for (value, accepted) in values.iter_mut().zip(candidates.filter(|&c| c < p)) {
             *value = accepted;
         }
@@ -88,7 +103,7 @@ mod tests {
         Streams::new(&[7; 32])
             .open(Purpose::Error, 5)
             .fill(&mut words);
-        let bytes = words.map(u64::to_le_bytes).concat();
+        let bytes = words.map(u64::to_ne_bytes).concat();
         assert_eq!(
             hex::encode(bytes),
             "58c72e867b26471f2ec74f53bc4dc374dd23104ecfe95fe9bf6d41a2637adc9b"

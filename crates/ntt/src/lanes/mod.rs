@@ -18,6 +18,8 @@ pub(crate) use portable::Portable;
 pub(crate) trait Lanes: Copy {
     /// The `u32` lanes in a vector.
     const COUNT: usize;
+    /// The levels of a transform, from 1 to 3, that are done on vectors held in registers.
+    const MERGED_LEVELS: u32 = 3;
     /// A vector in a register.
     type Vector: Pod;
     /// A vector in memory, with no alignment beyond a `u32`'s.

@@ -1,15 +1,17 @@
 //! The 64-bit vector operations that the sampler needs, and their portable form.
 
-use bytemuck::Pod;
-
 /// An instruction set. A lane is an integer or the bits of an `f64`, as the operation says.
 ///
 /// Nothing is fused: each float operation rounds once, as IEEE 754 fixes it, so that every
 /// processor gets the same bits.
 pub(super) trait Lanes: Copy {
     const COUNT: usize;
-    type Vector: Pod;
+    type Vector: Copy;
 
+    /// Reads `COUNT` little-endian words.
+    fn load(self, words: &[u64]) -> Self::Vector;
+    /// Reads `COUNT` narrow values.
+    fn widen(self, values: &[u16]) -> Self::Vector;
     fn splat(self, value: u64) -> Self::Vector;
     fn sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
@@ -22,11 +24,9 @@ pub(super) trait Lanes: Copy {
     fn float_add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn float_sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn float_mul(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    /// Adds 1 to `count` where a < b. Both are below 2^63.
-    fn count_less(self, count: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    /// Moves the values whose `keep` has its top bit set to the front, in order, and counts them.
-    /// The time may depend on `keep`.
-    fn compact(self, values: Self::Vector, keep: Self::Vector) -> (Self::Vector, usize);
+    /// Writes the values whose `keep` has its top bit set to the front of `kept`, in order, and
+    /// counts them. It may overwrite `COUNT` places, and its time may depend on `keep`.
+    fn compact(self, values: Self::Vector, keep: Self::Vector, kept: &mut [i64]) -> usize;
 
     #[inline(always)]
     fn float(self, value: f64) -> Self::Vector {
@@ -92,16 +92,20 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
-    fn count_less(self, count: Pair, a: Pair, b: Pair) -> Pair {
-        self.add(count, self.shift_right(self.sub(a, b), 63))
+    fn load(self, words: &[u64]) -> Pair {
+        [u64::from_le(words[0]), u64::from_le(words[1])]
     }
 
     #[inline(always)]
-    fn compact(self, values: Pair, keep: Pair) -> (Pair, usize) {
+    fn widen(self, values: &[u16]) -> Pair {
+        [values[0].into(), values[1].into()]
+    }
+
+    #[inline(always)]
+    fn compact(self, values: Pair, keep: Pair, kept: &mut [i64]) -> usize {
         let [first, second] = self.shift_right(keep, 63);
-        (
-            [values[1 - first as usize], values[1]],
-            (first + second) as usize,
-        )
+        kept[0] = values[0] as i64;
+        kept[first as usize] = values[1] as i64;
+        (first + second) as usize
     }
 }

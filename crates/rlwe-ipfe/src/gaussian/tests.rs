@@ -18,23 +18,35 @@ fn draw(deviation: f64, count: usize, simd: Simd) -> Vec<i64> {
 /// The algorithm as the module describes it, one candidate at a time, with the standard library's
 /// exponential. It would differ from the real one about once in 2^45 candidates.
 fn draw_slowly(deviation: f64, count: usize) -> Vec<i64> {
-    let k = 1i64 << deviation.log2().floor() as u32;
-    let density = |z: f64| (-z * z / (2.0 * deviation * deviation)).exp();
-    let mass_from = |x: i64| (x..40).map(|x| density(x as f64 * k as f64)).sum::<f64>();
-    let tails: Vec<f64> = (1..40).map(|x| mass_from(x) / mass_from(0)).collect();
-    let unit = |word: u64| word as f64 / 2f64.powi(64);
+    let k = 1i64 << (deviation.log2() as u32 - 1);
+    let curve = |z: i64| (-(z as f64 / deviation).powi(2) / 2.0).exp();
+    let columns = (0..).take_while(|x| curve(k * x) >= 2f64.powi(-60));
+    let staircase = |peak: f64| -> Vec<(i64, i64)> {
+        let cells = |x| (0..(peak * curve(k * x)).ceil() as i64).map(move |row| (x, row));
+        columns.clone().flat_map(cells).collect()
+    };
+    let peak = (1..)
+        .map(f64::from)
+        .take_while(|&peak| staircase(peak).len() <= 1024)
+        .last()
+        .unwrap();
+    let cells = staircase(peak);
 
     let streams = Streams::new(&[9; 32]);
     let (mut stream, mut samples) = (streams.open(Purpose::Secret, 0), Vec::new());
     while samples.len() < count {
-        let mut words = vec![0; if k > 4096 { 24 } else { 16 }];
+        let mut words = vec![0; if k > 2048 { 144 } else { 80 }];
         stream.fill(&mut words);
-        for i in 0..8 {
-            let x = tails.iter().filter(|&&tail| unit(words[i]) < tail).count() as i64;
-            let magnitude = k * x + (words[words.len() - 8 + i] % k as u64) as i64;
-            let negative = words[i] % 2 == 1;
-            let chance = density(magnitude as f64) / density((k * x) as f64);
-            if unit(words[8 + i]) < chance && !(negative && magnitude == 0) {
+        let word = |index: usize| u64::from_le(words[index]);
+        for i in 0..64 {
+            let cell = (word(i / 4) >> (16 * (i % 4))) as u16 / 64;
+            let Some(&(x, row)) = cells.get(usize::from(cell)) else {
+                continue;
+            };
+            let magnitude = k * x + (word(words.len() - 64 + i) % k as u64) as i64;
+            let height = row as f64 + word(16 + i) as f64 / 2f64.powi(64);
+            let negative = word(16 + i) & 2048 != 0;
+            if height < peak * curve(magnitude) && !(negative && magnitude == 0) {
                 samples.push(if negative { -magnitude } else { magnitude });
             }
         }
@@ -47,7 +59,7 @@ fn every_backend_matches_the_slow_reference() {
     for deviation in [32.0, 33.0, 1052.3, 8191.9, 8192.0, WIDE, 1.7e15, 5.7e17] {
         let expected = draw_slowly(deviation, 2000);
         for simd in Simd::available() {
-            for count in [0, 1, 7, 8, 9, 2000] {
+            for count in [0, 1, 63, 64, 65, 2000] {
                 assert_eq!(
                     draw(deviation, count, simd),
                     expected[..count],

@@ -4,7 +4,7 @@
 
 use std::arch::x86_64::*;
 
-use bytemuck::cast;
+use bytemuck::{cast, cast_slice, pod_read_unaligned};
 use platform::{Avx2, Avx512};
 
 use super::lanes::Lanes;
@@ -40,6 +40,11 @@ impl Lanes for Avx2 {
     const COUNT: usize = 4;
     type Vector = __m256i;
 
+    #[inline(always)]
+    fn load(self, words: &[u64]) -> Self::Vector {
+        pod_read_unaligned(cast_slice(words))
+    }
+
     intrinsics! {
         splat(value: u64) -> __m256i { _mm256_set1_epi64x(value as i64) }
         add(a: __m256i, b: __m256i) -> __m256i { _mm256_add_epi64(a, b) }
@@ -50,18 +55,19 @@ impl Lanes for Avx2 {
         float_sub(a: __m256i, b: __m256i) -> __m256i { cast(_mm256_sub_pd(cast(a), cast(b))) }
         float_mul(a: __m256i, b: __m256i) -> __m256i { cast(_mm256_mul_pd(cast(a), cast(b))) }
         shift_left(a: __m256i, bits: u32) -> __m256i {
-            _mm256_sllv_epi64(a, _mm256_set1_epi64x(bits.into()))
+            _mm256_sllv_epi64(a, _mm256_set1_epi64x((bits % 64).into()))
         }
         shift_right(a: __m256i, bits: u32) -> __m256i {
-            _mm256_srlv_epi64(a, _mm256_set1_epi64x(bits.into()))
+            _mm256_srlv_epi64(a, _mm256_set1_epi64x((bits % 64).into()))
         }
-        count_less(count: __m256i, a: __m256i, b: __m256i) -> __m256i {
-            _mm256_sub_epi64(count, _mm256_cmpgt_epi64(b, a))
+        widen(values: &[u16]) -> __m256i {
+            _mm256_cvtepu16_epi64(_mm_cvtsi64_si128(pod_read_unaligned(cast_slice(values))))
         }
-        compact(values: __m256i, keep: __m256i) -> (__m256i, usize) {
+        compact(values: __m256i, keep: __m256i, kept: &mut [i64]) -> usize {
             let mask = _mm256_movemask_pd(cast(keep)) as usize;
             let front = _mm256_permutevar8x32_epi32(values, cast(COMPACTIONS[mask]));
-            (front, mask.count_ones() as usize)
+            kept[..4].copy_from_slice(&cast::<_, [i64; 4]>(front));
+            mask.count_ones() as usize
         }
     }
 }
@@ -69,6 +75,11 @@ impl Lanes for Avx2 {
 impl Lanes for Avx512 {
     const COUNT: usize = 8;
     type Vector = __m512i;
+
+    #[inline(always)]
+    fn load(self, words: &[u64]) -> Self::Vector {
+        pod_read_unaligned(cast_slice(words))
+    }
 
     intrinsics! {
         splat(value: u64) -> __m512i { _mm512_set1_epi64(value as i64) }
@@ -80,17 +91,19 @@ impl Lanes for Avx512 {
         float_sub(a: __m512i, b: __m512i) -> __m512i { cast(_mm512_sub_pd(cast(a), cast(b))) }
         float_mul(a: __m512i, b: __m512i) -> __m512i { cast(_mm512_mul_pd(cast(a), cast(b))) }
         shift_left(a: __m512i, bits: u32) -> __m512i {
-            _mm512_sllv_epi64(a, _mm512_set1_epi64(bits.into()))
+            _mm512_sllv_epi64(a, _mm512_set1_epi64((bits % 64).into()))
         }
         shift_right(a: __m512i, bits: u32) -> __m512i {
-            _mm512_srlv_epi64(a, _mm512_set1_epi64(bits.into()))
+            _mm512_srlv_epi64(a, _mm512_set1_epi64((bits % 64).into()))
         }
-        count_less(count: __m512i, a: __m512i, b: __m512i) -> __m512i {
-            _mm512_mask_add_epi64(count, _mm512_cmplt_epu64_mask(a, b), count, _mm512_set1_epi64(1))
+        widen(values: &[u16]) -> __m512i {
+            _mm512_cvtepu16_epi64(pod_read_unaligned(cast_slice(values)))
         }
-        compact(values: __m512i, keep: __m512i) -> (__m512i, usize) {
+        compact(values: __m512i, keep: __m512i, kept: &mut [i64]) -> usize {
             let mask = _mm512_movepi64_mask(keep);
-            (_mm512_maskz_compress_epi64(mask, values), mask.count_ones() as usize)
+            let front = _mm512_maskz_compress_epi64(mask, values);
+            kept[..8].copy_from_slice(&cast::<_, [i64; 8]>(front));
+            mask.count_ones() as usize
         }
     }
 }
