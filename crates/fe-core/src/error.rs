@@ -86,6 +86,36 @@ pub enum Error {
         /// How many it holds.
         vectors: usize,
     },
+    /// A whole interval was searched, and the result is not in it.
+    #[error("the result is not between {min} and {max}")]
+    NotInInterval {
+        /// The interval's lower end.
+        min: i64,
+        /// Its upper end.
+        max: i64,
+    },
+    /// The search for a result reached its step limit first.
+    #[error(
+        "the search for the result gave up after {steps} steps; use smaller values, or a solver with a higher step limit or more memory"
+    )]
+    SearchGaveUp {
+        /// The steps taken.
+        steps: u64,
+    },
+    /// A sparse matrix names one place twice.
+    #[error("entry ({row}, {column}) is given twice")]
+    RepeatedEntry {
+        /// The entry's row.
+        row: usize,
+        /// Its column.
+        column: usize,
+    },
+    /// A result might not fit its type.
+    #[error("the result could overflow: {reason}")]
+    CouldOverflow {
+        /// The limit that it could pass.
+        reason: &'static str,
+    },
     /// A float has no fixed-point form.
     #[error("entry {index} is NaN, infinite, or beyond ±2^53 at scale {scale}")]
     NotEncodable {

@@ -55,6 +55,17 @@ kinds! {
     IRIS_ENROLMENT_MESSAGE = 0x0315, "an iris enrolment message";
     IRIS_CHALLENGE = 0x0316, "an iris login challenge";
     IRIS_LOGIN = 0x0317, "an iris login message";
+
+    BSGS_TABLE = 0x0401, "a table of baby steps";
+
+    QFE_PARAMS = 0x0501, "qfe parameters";
+    QFE_PUBLIC_KEY = 0x0502, "a qfe public key";
+    QFE_MASTER_KEY = 0x0503, "a qfe master key";
+    QFE_FUNCTION_KEY = 0x0504, "a qfe function key";
+    QFE_CIPHERTEXT = 0x0505, "a qfe ciphertext";
+    QFE_PROJECTION = 0x0506, "a qfe projection";
+    QFE_FUNCTION = 0x0507, "a quadratic function";
+    QFE_CLASSIFIER_KEY = 0x0508, "a classifier's key";
 }
 
 impl Kind {

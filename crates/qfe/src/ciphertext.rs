@@ -1,0 +1,124 @@
+//! Ciphertexts, and their projection.
+
+use std::{fmt, slice};
+
+use bls_ops::{Encoding, G1Affine, G2Affine, read_points, short_sums_vartime, write_points};
+use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::{Error, SetupId, Stored};
+
+use crate::params::check_dimension;
+use crate::{Params, Projection};
+
+/// An encrypted pair of vectors. It is stored in 576 bytes for each entry, or 288 when
+/// [compressed](Ciphertext::compressed).
+#[derive(Clone)]
+pub struct Ciphertext {
+    pub(crate) setup: SetupId,
+    pub(crate) encoding: Encoding,
+    /// g₁ to the power γ.
+    pub(crate) gamma: G1Affine,
+    /// The first components of all the aᵢ, and the second.
+    pub(crate) a: [Vec<G1Affine>; 2],
+    pub(crate) b: [Vec<G2Affine>; 2],
+}
+
+impl Ciphertext {
+    /// The length of the encrypted vectors.
+    pub fn length(&self) -> usize {
+        self.a[0].len()
+    }
+
+    /// The same ciphertext, stored in half the space. It takes about half as long again to load.
+    #[must_use]
+    pub fn compressed(&self) -> Self {
+        Self {
+            encoding: Encoding::Compressed,
+            ..self.clone()
+        }
+    }
+
+    /// The ciphertext of (Px, Py). It needs no key, and is opened by the keys of
+    /// [`MasterKey::project`](crate::MasterKey::project). The time depends on P.
+    pub fn project(&self, projection: &Projection) -> Result<Self, Error> {
+        projection.check_input(self.length())?;
+        let (rows, [a0, a1], [b0, b1]) = (&projection.matrix.rows, &self.a, &self.b);
+        Ok(Self {
+            setup: projection.setup_id_after(self.setup),
+            a: [short_sums_vartime(a0, rows)?, short_sums_vartime(a1, rows)?],
+            b: [short_sums_vartime(b0, rows)?, short_sums_vartime(b1, rows)?],
+            ..*self
+        })
+    }
+}
+
+/// The bytes of all the points.
+const fn points_len(length: usize, encoding: Encoding) -> u64 {
+    ((1 + 2 * length) * encoding.len::<G1Affine>() + 2 * length * encoding.len::<G2Affine>()) as u64
+}
+
+impl Stored for Ciphertext {
+    const KIND: Kind = Kind::QFE_CIPHERTEXT;
+    const MAX_BODY_LEN: u64 = 5 + points_len(Params::MAX_LENGTH, Encoding::Uncompressed);
+
+    fn setup_id(&self) -> SetupId {
+        self.setup
+    }
+
+    fn body_len(&self) -> u64 {
+        5 + points_len(self.length(), self.encoding)
+    }
+
+    fn write_body(&self, body: &mut Writer<'_>) {
+        body.count(self.length());
+        body.bool(self.encoding == Encoding::Compressed);
+        write_points(body, slice::from_ref(&self.gamma), self.encoding);
+        self.a
+            .iter()
+            .for_each(|points| write_points(body, points, self.encoding));
+        self.b
+            .iter()
+            .for_each(|points| write_points(body, points, self.encoding));
+    }
+
+    fn read_body(setup: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
+        let length = check_dimension("the length", body.u32()? as usize)?;
+        let encoding = if body.bool()? {
+            Encoding::Compressed
+        } else {
+            Encoding::Uncompressed
+        };
+        body.require(points_len(length, encoding))?;
+        let gamma = read_points(body, 1, encoding)?[0];
+        // Every key would then open it alike, without its secret point.
+        if gamma == G1Affine::default() {
+            return Err(Error::invalid(
+                "the ciphertext's first point is the identity",
+            ));
+        }
+        let a = [
+            read_points(body, length, encoding)?,
+            read_points(body, length, encoding)?,
+        ];
+        let b = [
+            read_points(body, length, encoding)?,
+            read_points(body, length, encoding)?,
+        ];
+        Ok(Self {
+            setup,
+            encoding,
+            gamma,
+            a,
+            b,
+        })
+    }
+}
+
+impl fmt::Debug for Ciphertext {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Ciphertext");
+        fields
+            .field("setup", &self.setup)
+            .field("length", &self.length())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,29 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod ciphertext;
+#[cfg(feature = "classifier")]
+pub mod classifier;
+mod decrypt;
+mod function;
+mod function_key;
+mod master_key;
+mod matrix;
+mod params;
+mod projection;
+mod public_key;
+
+pub use ciphertext::Ciphertext;
+pub use fe_core::{Bounds, Error, prelude};
+pub use function::Function;
+pub use function_key::FunctionKey;
+pub use master_key::MasterKey;
+pub use params::Params;
+pub use projection::Projection;
+pub use public_key::{Input, PublicKey};
+
+/// The search that ends a decryption, for [`Ciphertext::decrypt_using`].
+pub type Solver = bsgs::Solver<bls_ops::Gt>;
+
+#[cfg(feature = "serde")]
+fe_core::serde_via_stored!(Params, PublicKey, MasterKey, FunctionKey, Ciphertext, Function, Projection);

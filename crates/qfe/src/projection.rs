@@ -1,0 +1,76 @@
+//! Public linear maps of ciphertexts.
+
+use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::{Error, SetupId, Stored};
+use sha2::{Digest, Sha256};
+
+use crate::matrix::{MAX_STORED_LEN, Matrix};
+
+/// A public matrix P, with at most 2²² nonzero entries, that takes a ciphertext of (x, y) to one of
+/// (Px, Py).
+///
+/// A key for the projected ciphertext is a key for PᵀFP on the original. It opens no less.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Projection {
+    pub(crate) matrix: Matrix,
+    digest: [u8; 32],
+}
+
+impl Projection {
+    /// From the rows of P.
+    pub fn new(rows: &[impl AsRef<[i64]>]) -> Result<Self, Error> {
+        let width = rows.first().map_or(0, |row| row.as_ref().len());
+        Matrix::dense("P", rows, width).map(Self::from_matrix)
+    }
+
+    fn from_matrix(matrix: Matrix) -> Self {
+        let mut hash = Sha256::new();
+        matrix.write(&mut Writer::new(&mut |bytes| hash.update(bytes)));
+        Self {
+            matrix,
+            digest: hash.finalize().into(),
+        }
+    }
+
+    /// The length of the vectors that it takes.
+    pub fn input_length(&self) -> usize {
+        self.matrix.width
+    }
+
+    /// The length of the vectors that it gives.
+    pub fn output_length(&self) -> usize {
+        self.matrix.rows.len()
+    }
+
+    /// The setup id that keys and ciphertexts of `setup` have once projected. It differs for each
+    /// projection, so a key made for another one is refused.
+    pub fn setup_id_after(&self, setup: SetupId) -> SetupId {
+        let hash = Sha256::new_with_prefix(b"keyhole/qfe/projection");
+        let hash = hash
+            .chain_update(setup.as_bytes())
+            .chain_update(self.digest)
+            .finalize();
+        SetupId::new(std::array::from_fn(|i| hash[i]))
+    }
+
+    pub(crate) fn check_input(&self, length: usize) -> Result<(), Error> {
+        fe_core::check_length("each row of P", self.input_length(), length)
+    }
+}
+
+impl Stored for Projection {
+    const KIND: Kind = Kind::QFE_PROJECTION;
+    const MAX_BODY_LEN: u64 = MAX_STORED_LEN;
+
+    fn setup_id(&self) -> SetupId {
+        SetupId::NONE
+    }
+
+    fn write_body(&self, body: &mut Writer<'_>) {
+        self.matrix.write(body);
+    }
+
+    fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
+        Matrix::read(body).map(Self::from_matrix)
+    }
+}
