@@ -1,0 +1,43 @@
+//! Classifying encrypted images, as in Dufour Sans, Gay and Pointcheval, *Reading in the Dark:
+//! Classifying Encrypted Digits with Functional Encryption*.
+//!
+//! A [`Model`] is a network with one hidden layer whose activation is squaring: score c of an input
+//! x is Σₖ `output[c][k]`·(`projection[k]`·x)². Each score is a quadratic function, so a
+//! [`ClassifierKey`] opens the scores of an encrypted x, and they equal the plaintext ones exactly.
+//!
+//! ```
+//! use qfe::classifier::{ClassifierKey, Model, best_class};
+//! use qfe::{Input, Params, prelude::*};
+//!
+//! // Which of two pixels is brighter? The first column of the projection is its bias.
+//! let model = Model::from_integers(4, &[[0, 1, 0], [0, 0, 1]], &[[1, -1], [-1, 1]])?;
+//! let rng = &mut rand::rng();
+//! let (public, master) = Params::new(model.bounds())?.setup(rng);
+//! let key = ClassifierKey::new(&master, &model)?;
+//!
+//! let input = model.input(&[64, 255])?;
+//! let ciphertext = public.encrypt(&Input::same(&input), rng)?;
+//!
+//! let scores = key.scores(&ciphertext)?;
+//! assert_eq!(scores, [-15, 15]);
+//! assert_eq!(best_class(&scores), Some(1));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # What the holder of a key learns
+//!
+//! All the scores, exactly, and they say far more about an image than its class. A model can be
+//! built so that its scores spell out pixels, so whoever issues a key must vet the model, and count
+//! the keys issued before it. The key contains the model's weights. The time that decryption takes
+//! depends on the sizes of the scores. Ciphertexts are malleable, and the scheme's proof is in the
+//! generic group model.
+
+mod error;
+mod file;
+mod key;
+mod matrix;
+mod model;
+
+pub use error::ModelError;
+pub use key::ClassifierKey;
+pub use model::{Model, best_class};

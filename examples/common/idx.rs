@@ -1,0 +1,176 @@
+//! IDX files of images and labels, plain or gzipped: the format of MNIST. Include it with `#[path]`.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use flate2::read::MultiGzDecoder;
+
+use crate::common::{InFile, Result};
+
+/// The most pixels or labels in a file. The header is checked against it before anything more is
+/// unzipped, and nothing is unzipped past what the header declares.
+const MAX_DATA_LEN: u64 = 1 << 30;
+/// The header, and gzip's framing of data that doesn't compress, add less than this.
+const MAX_OVERHEAD: u64 = 1 << 20;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+const UNSIGNED_BYTES: u8 = 0x08;
+
+/// Images of one size, and perhaps a label for each.
+pub(crate) struct Images {
+    /// The file of images.
+    pub(crate) path: PathBuf,
+    pub(crate) height: usize,
+    pub(crate) width: usize,
+    pixels: Vec<u8>,
+    labels: Option<(PathBuf, Vec<u8>)>,
+}
+
+impl Images {
+    pub(crate) fn open(images: &Path, labels: Option<&Path>) -> Result<Self> {
+        let mut set = Self::read(images, File::open(images).in_file(images)?)?;
+        if let Some(path) = labels {
+            set.read_labels(path, File::open(path).in_file(path)?)?;
+        }
+        Ok(set)
+    }
+
+    pub(crate) fn read(path: &Path, file: impl Read) -> Result<Self> {
+        let (shape, pixels) = array(file).in_file(path)?;
+        if shape.len() == 1 {
+            return Err("it has one dimension, so it holds labels, not images").in_file(path);
+        }
+        // A single channel is no dimension. Anything but a grid of pixels counts as one long row.
+        let sides: Vec<usize> = shape[1..]
+            .iter()
+            .copied()
+            .filter(|&side| side > 1)
+            .collect();
+        let (height, width) = match sides[..] {
+            [height, width] => (height, width),
+            _ => (1, sides.iter().product()),
+        };
+        Ok(Self {
+            path: path.to_owned(),
+            height,
+            width,
+            pixels,
+            labels: None,
+        })
+    }
+
+    pub(crate) fn read_labels(&mut self, path: &Path, file: impl Read) -> Result<()> {
+        let (shape, labels) = array(file).in_file(path)?;
+        if labels.len() != shape[0] {
+            return Err(format!(
+                "its shape is {shape:?}, so it holds images, not labels"
+            ))
+            .in_file(path);
+        }
+        if labels.len() != self.len() {
+            let (found, images, expected) = (labels.len(), self.path.display(), self.len());
+            return Err(format!(
+                "it has {found} labels, but {images} has {expected} images"
+            ))
+            .in_file(path);
+        }
+        self.labels = Some((path.to_owned(), labels));
+        Ok(())
+    }
+
+    /// The number of images, which is at least one.
+    pub(crate) fn len(&self) -> usize {
+        self.pixels.len() / (self.height * self.width)
+    }
+
+    pub(crate) fn pixels(&self, index: usize) -> &[u8] {
+        let len = self.height * self.width;
+        &self.pixels[index * len..][..len]
+    }
+
+    /// The file of labels, and its labels.
+    pub(crate) fn labels(&self) -> Option<(&Path, &[u8])> {
+        let (path, labels) = self.labels.as_ref()?;
+        Some((path, labels))
+    }
+}
+
+/// The shape and the entries of an array that isn't empty.
+fn array(file: impl Read) -> Result<(Vec<usize>, Vec<u8>)> {
+    let mut file = file.take(MAX_DATA_LEN + MAX_OVERHEAD);
+    let start = read_up_to(&mut file, 2)?;
+    let whole = start.chain(file);
+    if start == GZIP_MAGIC {
+        plain_array(MultiGzDecoder::new(whole))
+    } else {
+        plain_array(whole)
+    }
+}
+
+fn plain_array(mut file: impl Read) -> Result<(Vec<usize>, Vec<u8>)> {
+    let dimensions = match read_up_to(&mut file, 4)?[..] {
+        [] => return Err("the file is empty".into()),
+        [0, 0, UNSIGNED_BYTES, dimensions @ 1..=4] => dimensions,
+        [0, 0, UNSIGNED_BYTES, dimensions] => {
+            return Err(format!(
+                "byte 3 declares {dimensions} dimensions, but there must be 1 to 4"
+            )
+            .into());
+        }
+        [0, 0, kind, _] => {
+            return Err(format!(
+                "byte 2 declares entries of type {kind:#04x}, but they must be unsigned bytes, 0x08"
+            )
+            .into());
+        }
+        ref start => {
+            return Err(format!(
+                "it is not an IDX file: it starts with {start:02x?}, not [00, 00, 08]"
+            )
+            .into());
+        }
+    };
+    let sizes = read_exactly(&mut file, 4 * u64::from(dimensions), "the dimensions")?;
+    let shape: Vec<usize> = sizes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&size| u32::from_be_bytes(size) as usize)
+        .collect();
+    let len = shape
+        .iter()
+        .fold(1, |len: u64, &size| len.saturating_mul(size as u64));
+    if !(1..=MAX_DATA_LEN).contains(&len) {
+        return Err(format!("the header declares the shape {shape:?}, but a file must hold from 1 to {MAX_DATA_LEN} entries").into());
+    }
+    let entries = read_exactly(&mut file, len, &format!("the shape {shape:?}"))?;
+    // Reading to the end is also what checks gzip's checksum.
+    if !read_up_to(&mut file, 1)?.is_empty() {
+        return Err(format!("more bytes follow the {len} that the shape {shape:?} takes").into());
+    }
+    Ok((shape, entries))
+}
+
+fn read_exactly(file: impl Read, len: u64, part: &str) -> Result<Vec<u8>> {
+    let bytes = read_up_to(file, len)?;
+    match bytes.len() as u64 {
+        found if found == len => Ok(bytes),
+        found => Err(format!(
+            "the file is cut short: it has {found} of the {len} bytes for {part}"
+        )
+        .into()),
+    }
+}
+
+/// Memory grows with the bytes that arrive, not with what a header claims.
+fn read_up_to(file: impl Read, len: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    match file.take(len).read_to_end(&mut bytes) {
+        Ok(_) => Ok(bytes),
+        Err(error) => Err(match error.kind() {
+            io::ErrorKind::UnexpectedEof => format!("the gzip stream is cut short: {error}").into(),
+            io::ErrorKind::InvalidInput => format!("the gzip stream is damaged: {error}").into(),
+            _ => error.into(),
+        }),
+    }
+}

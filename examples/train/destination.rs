@@ -1,0 +1,52 @@
+//! The file that a model is saved to.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::common::{InFile, Result};
+
+pub(crate) struct Destination(PathBuf);
+
+impl Destination {
+    /// Checks, before any training is spent, that `path` can be written and is none of `inputs`.
+    pub(crate) fn new<'a>(path: &Path, inputs: impl Iterator<Item = &'a Path>) -> Result<Self> {
+        let destination = Self(fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()));
+        if path.exists() && !path.is_file()
+            || path.to_string_lossy().ends_with(std::path::is_separator)
+        {
+            return Err("--out must name a plain file").in_file(path);
+        }
+        if inputs
+            .flat_map(fs::canonicalize)
+            .any(|input| input == destination.0)
+        {
+            return Err("--out would replace this input").in_file(path);
+        }
+        let probe = destination
+            .temporary()
+            .map_err(|error| format!("its folder can't be written to: {}", error.kind()));
+        probe.in_file(path)?;
+        Ok(destination)
+    }
+
+    /// A failure leaves the file as it was.
+    pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
+        let write = || -> io::Result<()> {
+            let mut file = self.temporary()?;
+            file.write_all(bytes)?;
+            file.as_file().sync_all()?;
+            file.persist(&self.0)?;
+            Ok(())
+        };
+        write().in_file(&self.0)
+    }
+
+    fn temporary(&self) -> io::Result<NamedTempFile> {
+        let folder = self.0.parent().ok_or(io::ErrorKind::InvalidInput)?;
+        // A model is no secret, so it gets a new file's usual permissions, not a temporary one's.
+        tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))
+    }
+}
