@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use std::sync::LazyLock;
 use std::{ptr, slice};
 
 use blst::*;
@@ -9,8 +10,8 @@ use blstrs::{G1Affine, G1Projective, G2Affine, G2Projective, Scalar};
 use group::Group;
 use subtle::{Choice, ConditionallySelectable, ConstantTimeEq};
 
-use crate::Encoding;
 use crate::field::Coordinate;
+use crate::{Comb, CombScalar, Encoding};
 use raw::{Limbs, RawPoint};
 
 /// An element of G1, G2 or Gt, in the form that tables hold. The group is written additively, and
@@ -21,6 +22,8 @@ pub trait Element: Limbs + Default + Send + Sync {
 
     /// The standard generator.
     fn generator() -> Self;
+    /// The generator times a secret scalar, from a table that the first call builds.
+    fn generator_times(scalar: &Scalar) -> Self::Sum;
     /// The sum of nothing.
     fn empty_sum() -> Self::Sum;
     /// Adds this to `sum`.
@@ -95,6 +98,12 @@ macro_rules! point {
 
             fn generator() -> Self {
                 group::CurveAffine::generator()
+            }
+
+            fn generator_times(scalar: &Scalar) -> $projective {
+                static COMB: LazyLock<Comb<$affine>> =
+                    LazyLock::new(|| Comb::new(&Element::generator()));
+                COMB.times(&CombScalar::new(scalar))
             }
 
             fn empty_sum() -> $projective {

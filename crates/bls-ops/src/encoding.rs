@@ -19,7 +19,7 @@ pub enum Encoding {
 
 impl Encoding {
     /// The bytes of one point.
-    pub const fn len<P: Point>(self) -> usize {
+    pub const fn point_len<P: Point>(self) -> usize {
         match self {
             Self::Compressed => P::COMPRESSED_LEN,
             Self::Uncompressed => 2 * P::COMPRESSED_LEN,
@@ -29,7 +29,7 @@ impl Encoding {
 
 /// Writes points, without their count.
 pub fn write_points<P: Point>(body: &mut Writer<'_>, points: &[P], encoding: Encoding) {
-    let mut bytes = Zeroizing::new(vec![0; encoding.len::<P>()]);
+    let mut bytes = Zeroizing::new(vec![0; encoding.point_len::<P>()]);
     for point in points {
         point.encode(encoding, &mut bytes);
         body.bytes(&bytes);
@@ -42,7 +42,7 @@ pub fn read_points<P: Point>(
     count: usize,
     encoding: Encoding,
 ) -> Result<Vec<P>, Error> {
-    let len = encoding.len::<P>();
+    let len = encoding.point_len::<P>();
     body.require((count as u64).saturating_mul(len as u64))?;
     let mut bytes = Zeroizing::new(vec![0; count * len]);
     body.fill(&mut bytes)?;

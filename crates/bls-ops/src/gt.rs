@@ -205,6 +205,10 @@ impl Element for Gt {
         Self::generator()
     }
 
+    fn generator_times(scalar: &Scalar) -> Self {
+        Self::generator_pow(scalar)
+    }
+
     fn empty_sum() -> Self {
         Self::identity()
     }

@@ -7,6 +7,7 @@ use blstrs::Scalar;
 use fe_core::rand_core::CryptoRng;
 use ff::Field;
 use subtle::{Choice, ConditionallySelectable};
+use zeroize::Zeroize;
 
 /// Values on the heap that are overwritten when dropped, and print redacted.
 #[derive(Clone)]
@@ -34,6 +35,12 @@ impl<T: Copy + Default> DerefMut for Secret<T> {
 
 impl<T: Copy + Default> Drop for Secret<T> {
     fn drop(&mut self) {
+        self.zeroize();
+    }
+}
+
+impl<T: Copy + Default> Zeroize for Secret<T> {
+    fn zeroize(&mut self) {
         self.0.fill(T::default());
         zeroize::optimization_barrier(&self.0[..]);
     }

@@ -261,7 +261,7 @@ fn tables_give_the_plain_multiples() {
 
 fn decode<P: Point>(bytes: &[u8], encoding: Encoding) -> Result<Vec<P>, Error> {
     Reader::parse(bytes, |body| {
-        read_points(body, bytes.len() / encoding.len::<P>(), encoding)
+        read_points(body, bytes.len() / encoding.point_len::<P>(), encoding)
     })
 }
 
@@ -292,7 +292,7 @@ fn check_encodings<P: Point + std::fmt::Debug>() {
     // About half of all x are on the curve, and almost none of those points is in the subgroup.
     let mut errors: Vec<String> = (1..20u8)
         .map(|x| {
-            let mut bytes = vec![0; Encoding::Compressed.len::<P>()];
+            let mut bytes = vec![0; Encoding::Compressed.point_len::<P>()];
             (bytes[0], bytes[47]) = (0x80, x);
             decode::<P>(&bytes, Encoding::Compressed)
                 .unwrap_err()

@@ -57,6 +57,11 @@ impl<G: Group> Solver<G> {
         })
     }
 
+    /// A solver for the group's standard generator, with its own table and limits.
+    pub fn with_options(options: Options) -> Result<Self, Error> {
+        Self::new(G::generator(), options)
+    }
+
     /// A solver for any base but the identity. It builds nothing yet.
     pub fn new(base: G, options: Options) -> Result<Self, Error> {
         check_base(&base)?;

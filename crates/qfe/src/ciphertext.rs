@@ -53,7 +53,8 @@ impl Ciphertext {
 
 /// The bytes of all the points.
 const fn points_len(length: usize, encoding: Encoding) -> u64 {
-    ((1 + 2 * length) * encoding.len::<G1Affine>() + 2 * length * encoding.len::<G2Affine>()) as u64
+    ((1 + 2 * length) * encoding.point_len::<G1Affine>()
+        + 2 * length * encoding.point_len::<G2Affine>()) as u64
 }
 
 impl Stored for Ciphertext {

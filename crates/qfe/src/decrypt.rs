@@ -1,7 +1,7 @@
 //! Decrypt: e(g₁^γ, key)·Π e(aᵢ, bⱼ)^Fᵢⱼ is Gt's generator to the power f(x, y).
 //!
-//! Algorithm 1 of Bahadori and Järvinen's paper takes 2n² + 1 pairings for this. Here the matrix is
-//! folded into the G1 side, or diagonal functions share their Miller loops.
+//! Algorithm 1 of Bahadori et al., "Speed Reading in the Dark", takes 2n² + 1 pairings for this.
+//! Here the matrix is folded into the G1 side, or diagonal functions share their Miller loops.
 
 use std::collections::BTreeMap;
 
@@ -23,12 +23,7 @@ impl Ciphertext {
     /// [`Ciphertext::decrypt_with`], with a solver that has its own table or limits.
     pub fn decrypt_using(&self, keys: &[FunctionKey], solver: &Solver) -> Result<Vec<i64>, Error> {
         for key in keys {
-            self.setup.check(key.setup, "key")?;
-            if key.function.length() != self.length() {
-                return Err(Error::invalid(
-                    "the ciphertext's length is not that of its setup",
-                ));
-            }
+            self.check(key)?;
         }
         let diagonal = self.shared_diagonal(keys);
         let searches = parallel::map(keys.len(), 1, |index| {
@@ -37,9 +32,31 @@ impl Ciphertext {
                 Some(diagonal) if key.function.is_diagonal() => self.power_from(diagonal, key),
                 _ => self.power(key)?,
             };
-            Ok((power, -(key.max_result as i64)..=key.max_result as i64))
+            Ok((power, key.interval()))
         });
         solver.solve_batch(&searches.into_iter().collect::<Result<Vec<_>, Error>>()?)
+    }
+
+    /// Decrypts with a search that takes every step up to the key's
+    /// [largest result](FunctionKey::max_result), which hides the result's size from a coarse
+    /// clock. It is not constant-time.
+    pub fn decrypt_fixed_iteration(
+        &self,
+        key: &FunctionKey,
+        solver: &Solver,
+    ) -> Result<i64, Error> {
+        self.check(key)?;
+        solver.solve_fixed_iteration(&self.power(key)?, key.interval())
+    }
+
+    fn check(&self, key: &FunctionKey) -> Result<(), Error> {
+        self.setup.check(key.setup, "key")?;
+        if key.function.length() != self.length() {
+            return Err(Error::invalid(
+                "the ciphertext's length is not that of its setup",
+            ));
+        }
+        Ok(())
     }
 
     /// The loops that the diagonal functions need, if sharing them saves work.

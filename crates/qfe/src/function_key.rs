@@ -1,5 +1,6 @@
 //! Function keys.
 
+use std::ops::RangeInclusive;
 use std::{fmt, slice};
 
 use bls_ops::{Encoding, G2Affine, Secret, read_points, write_points};
@@ -36,6 +37,10 @@ impl FunctionKey {
     pub fn with_max_result(mut self, max_result: u64) -> Self {
         self.max_result = self.max_result.min(max_result);
         self
+    }
+
+    pub(crate) fn interval(&self) -> RangeInclusive<i64> {
+        -(self.max_result as i64)..=self.max_result as i64
     }
 }
 

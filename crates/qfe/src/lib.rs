@@ -22,7 +22,11 @@ pub use params::Params;
 pub use projection::Projection;
 pub use public_key::{Input, PublicKey};
 
-/// The search that ends a decryption, for [`Ciphertext::decrypt_using`].
+/// The limits of a [`Solver`].
+pub use bsgs::Options as SolverOptions;
+
+/// The search that ends a decryption, for [`Ciphertext::decrypt_using`]. Make one with
+/// `Solver::with_options`.
 pub type Solver = bsgs::Solver<bls_ops::Gt>;
 
 #[cfg(feature = "serde")]

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use bls_ops::{CombScalar, Element, G2Affine, Scalar, Secret, read_scalar};
+use bls_ops::{Element, G2Affine, Scalar, Secret, read_scalar};
 use fe_core::stored::{Kind, Reader, Writer};
 use fe_core::{Bounds, Error, KeyGen, SetupId, Stored, check_length};
 use zeroize::Zeroizing;
 
-use crate::params::{G2, check_dimension};
+use crate::params::check_dimension;
 use crate::{Function, FunctionKey, Params, Projection};
 
 const ENTRY_LEN: usize = 2 * (32 + 8);
@@ -84,7 +84,7 @@ impl KeyGen for MasterKey {
                 .map(|(sum, t)| sum * t)
                 .sum(),
         );
-        let point = G2Affine::normalize(&[G2.times(&CombScalar::new(&exponent))]).into();
+        let point = G2Affine::normalize(&[G2Affine::generator_times(&exponent)]).into();
         Ok(FunctionKey {
             setup: self.setup,
             function: function.clone(),

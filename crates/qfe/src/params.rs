@@ -1,20 +1,12 @@
 //! Parameters, and Setup.
 
-use std::sync::LazyLock;
-
-use bls_ops::{Comb, CombScalar, Element, G1Affine, G2Affine, Scalar, Secret, random_nonzero};
+use bls_ops::{Element, Scalar, Secret, random_nonzero};
 use fe_core::stored::{Kind, Reader, Writer};
 use fe_core::{Bounds, Error, Setup, SetupId, Stored};
 use platform::parallel;
 use rand_core::CryptoRng;
 
 use crate::{MasterKey, PublicKey};
-
-// These are built on one thread, so they can't deadlock a pool.
-pub(crate) static G1: LazyLock<Comb<G1Affine>> =
-    LazyLock::new(|| Comb::new(&G1Affine::generator()));
-pub(crate) static G2: LazyLock<Comb<G2Affine>> =
-    LazyLock::new(|| Comb::new(&G2Affine::generator()));
 
 /// The length of x and y, and the bounds on their entries. The curve is always BLS12-381.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,15 +42,15 @@ impl Setup for Params {
         let (setup, length) = (SetupId::random(rng), self.bounds.length());
         let [s, t] = [(); 2]
             .map(|()| Secret::from((0..length).map(|_| random_nonzero(rng)).collect::<Vec<_>>()));
-        let public = PublicKey::new(*self, setup, multiples(&G1, &s), multiples(&G2, &t));
+        let public = PublicKey::new(*self, setup, multiples(&s), multiples(&t));
         let reaches = vec![[self.bounds.max_input(), self.bounds.max_weight()]; length];
         (public, MasterKey::new(setup, [s, t], reaches))
     }
 }
 
-fn multiples<E: Element>(base: &Comb<E>, scalars: &[Scalar]) -> Vec<E> {
+fn multiples<E: Element>(scalars: &[Scalar]) -> Vec<E> {
     E::normalize(&parallel::map(scalars.len(), 2, |i| {
-        base.times(&CombScalar::new(&scalars[i]))
+        E::generator_times(&scalars[i])
     }))
 }
 

@@ -14,7 +14,6 @@ use platform::parallel;
 use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
-use crate::params::{G1, G2};
 use crate::{Ciphertext, Params};
 
 /// The two vectors that are encrypted together. They are wiped when dropped.
@@ -82,14 +81,8 @@ impl<P: Point> Side<P> {
     }
 
     /// For each i, (`on_value`·vᵢ)·generator + `on_point`·pointᵢ.
-    fn combine(
-        &self,
-        generator: &Comb<P>,
-        values: &[i64],
-        bound: u64,
-        [on_value, on_point]: [&Scalar; 2],
-    ) -> Vec<P> {
-        let unit = Secret::from(P::normalize(&[generator.times(&CombScalar::new(on_value))]));
+    fn combine(&self, values: &[i64], bound: u64, [on_value, on_point]: [&Scalar; 2]) -> Vec<P> {
+        let unit = Secret::from(P::normalize(&[P::generator_times(on_value)]));
         let (units, recoded) = (
             SmallMultiples::new(&unit[0], bound as i64),
             CombScalar::new(on_point),
@@ -161,22 +154,14 @@ impl Encrypt for PublicKey {
         Ok(Ciphertext {
             setup: self.setup,
             encoding: Encoding::Uncompressed,
-            gamma: G1Affine::normalize(&[G1.times(&CombScalar::new(&gamma))])[0],
+            gamma: G1Affine::normalize(&[G1Affine::generator_times(&gamma)])[0],
             a: [0, 2].map(|i| {
-                self.first.combine(
-                    &G1,
-                    &input.x,
-                    bounds.max_input(),
-                    [&for_x[i], &for_x[i + 1]],
-                )
+                self.first
+                    .combine(&input.x, bounds.max_input(), [&for_x[i], &for_x[i + 1]])
             }),
             b: [0, 2].map(|i| {
-                self.second.combine(
-                    &G2,
-                    &input.y,
-                    bounds.max_weight(),
-                    [&for_y[i], &for_y[i + 1]],
-                )
+                self.second
+                    .combine(&input.y, bounds.max_weight(), [&for_y[i], &for_y[i + 1]])
             }),
         })
     }

@@ -3,7 +3,10 @@
 
 use fe_core::conformance;
 use qfe::prelude::*;
-use qfe::{Ciphertext, Error, Function, Input, MasterKey, Params, Projection, PublicKey};
+use qfe::{
+    Ciphertext, Error, Function, Input, MasterKey, Params, Projection, PublicKey, Solver,
+    SolverOptions,
+};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -312,4 +315,27 @@ fn bad_input_names_the_cause() {
             .to_string();
         assert!(error.contains(message), "{error}");
     }
+}
+
+#[test]
+fn a_solver_of_ones_own_sets_the_limits() {
+    let (public, master, mut rng) = setup(1, 1 << 20, 1 << 20, 10);
+    let key = master.key_gen(&Function::diagonal(&[-1]).unwrap()).unwrap();
+    let [small, large] =
+        [30, 1 << 20].map(|x| public.encrypt(&Input::same(&[x]), &mut rng).unwrap());
+    let solver =
+        Solver::with_options(SolverOptions::new().memory_budget(1000).step_limit(100)).unwrap();
+
+    let error = large
+        .decrypt_using(std::slice::from_ref(&key), &solver)
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.contains("gave up") && error.contains("higher step limit"),
+        "{error}"
+    );
+    assert_eq!(
+        small.decrypt_fixed_iteration(&key.with_max_result(1000), &solver),
+        Ok(-900)
+    );
 }

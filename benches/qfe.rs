@@ -1,0 +1,222 @@
+//! Tables 3, 4 and 5 of Bahadori, Järvinen, Marc and Stopar's paper at its own bounds, and each step
+//! of classifying an image. Every result is checked. It uses all cores; `RAYON_NUM_THREADS` sets fewer.
+#![expect(clippy::unwrap_used, reason = "a benchmark stops at its first fault")]
+
+use std::io::Read;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use criterion::{Criterion, SamplingMode};
+use qfe::classifier::{ClassifierKey, Model};
+use qfe::prelude::*;
+use qfe::{
+    Ciphertext, Function, FunctionKey, Input, MasterKey, Params, PublicKey, Solver, SolverOptions,
+};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+
+/// The paper's table is built ahead too. This one takes 256 MB.
+static SOLVER: LazyLock<Solver> = LazyLock::new(|| {
+    let solver = Solver::with_options(SolverOptions::new()).unwrap();
+    solver.warm_up(usize::MAX);
+    solver
+});
+
+fn main() {
+    let mut criterion = Criterion::default()
+        .sample_size(10)
+        .warm_up_time(Duration::from_millis(500))
+        .measurement_time(Duration::from_secs(3))
+        .configure_from_args();
+    table_3(&mut criterion);
+    table_4(&mut criterion);
+    table_5(
+        &mut criterion,
+        "mnist",
+        include_bytes!("../examples/data/mnist/model.safetensors"),
+        include_bytes!("../examples/data/mnist/images-idx3-ubyte.gz"),
+        [200, 40],
+    );
+    table_5(
+        &mut criterion,
+        "fashion-mnist",
+        include_bytes!("../examples/data/fashion-mnist/model.safetensors"),
+        include_bytes!("../examples/data/fashion-mnist/images-idx3-ubyte.gz"),
+        [1000, 50],
+    );
+    criterion.final_summary();
+}
+
+/// Uniformly random x, y and f, whose entries share one bound.
+struct Case {
+    keys: (PublicKey, MasterKey),
+    input: Input,
+    function: Function,
+    key: FunctionKey,
+    ciphertext: Ciphertext,
+    result: i64,
+}
+
+impl Case {
+    fn new(length: usize, bound: i64, diagonal: bool) -> Self {
+        let rng = &mut StdRng::seed_from_u64(1);
+        let mut vector = || {
+            (0..length)
+                .map(|_| rng.random_range(-bound..=bound))
+                .collect::<Vec<_>>()
+        };
+        let (x, y) = (vector(), vector());
+        let function = match diagonal {
+            true => Function::diagonal(&vector()),
+            false => Function::dense(&(0..length).map(|_| vector()).collect::<Vec<_>>()),
+        };
+        let (function, input) = (function.unwrap(), Input::new(&x, &y));
+        let keys = Params::new(Bounds::new(length, bound as u64, bound as u64).unwrap())
+            .unwrap()
+            .setup(rng);
+        Self {
+            key: keys.1.key_gen(&function).unwrap(),
+            ciphertext: keys.0.encrypt(&input, rng).unwrap(),
+            result: function.entries().map(|(i, j, f)| f * x[i] * y[j]).sum(),
+            keys,
+            input,
+            function,
+        }
+    }
+
+    fn decrypt(&self) {
+        let results = self
+            .ciphertext
+            .decrypt_using(std::slice::from_ref(&self.key), &SOLVER);
+        assert_eq!(results.unwrap(), [self.result]);
+    }
+}
+
+/// The paper gives only n and the bits of the largest result. Each bound is the one that fills them.
+fn table_3(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("qfe/table-3");
+    group.sampling_mode(SamplingMode::Flat);
+    for (length, bits) in [(10, 20), (20, 27), (30, 30), (40, 33), (128, 41)] {
+        for (shape, terms) in [("general", length * length), ("diagonal", length)] {
+            let bound = ((1u64 << bits) as f64 / terms as f64).cbrt() as i64;
+            let case = Case::new(length, bound, shape == "diagonal");
+            group.bench_function(format!("{shape}/{length}-{bits}/variable-time"), |b| {
+                LazyLock::force(&SOLVER);
+                b.iter(|| case.decrypt());
+            });
+            group.bench_function(format!("{shape}/{length}-{bits}/fixed-iteration"), |b| {
+                LazyLock::force(&SOLVER);
+                b.iter(|| {
+                    assert_eq!(
+                        case.ciphertext.decrypt_fixed_iteration(&case.key, &SOLVER),
+                        Ok(case.result)
+                    )
+                });
+            });
+        }
+    }
+}
+
+fn table_4(criterion: &mut Criterion) {
+    for (bound, length) in [
+        (100, 1),
+        (100, 5),
+        (100, 20),
+        (500, 1),
+        (1000, 1),
+        (1000, 20),
+    ] {
+        let mut group = criterion.benchmark_group(format!("qfe/table-4/{bound}-{length}"));
+        let case = Case::new(length, bound, false);
+        let (public, master) = &case.keys;
+        group.sampling_mode(SamplingMode::Flat);
+        group.bench_function("key-gen", |b| {
+            b.iter(|| master.key_gen(&case.function).unwrap())
+        });
+        group.bench_function("encrypt", |b| {
+            b.iter(|| public.encrypt(&case.input, &mut rand::rng()).unwrap())
+        });
+        group.bench_function("decrypt", |b| {
+            LazyLock::force(&SOLVER);
+            b.iter(|| case.decrypt());
+        });
+    }
+}
+
+/// Stretches the small weights of a shipped model to ±`bound`, each to a random place within its
+/// own rounding step. The scores then have the sizes of a real model's at the paper's bounds.
+fn stretch<'a>(
+    rows: impl Iterator<Item = &'a [i64]>,
+    bound: i64,
+    rng: &mut StdRng,
+) -> Vec<Vec<i64>> {
+    let rows: Vec<_> = rows.collect();
+    let largest = rows.concat().into_iter().map(i64::abs).max().unwrap();
+    let mut stretch = |&weight: &i64| {
+        let exact = (weight as f64 + rng.random_range(-0.5..0.5)) * bound as f64 / largest as f64;
+        (exact.round() as i64).clamp(-bound, bound)
+    };
+    rows.iter()
+        .map(|row| row.iter().map(&mut stretch).collect())
+        .collect()
+}
+
+/// The paper times only `decrypt`, which here is the mean over the first ten images.
+fn table_5(criterion: &mut Criterion, name: &str, model: &[u8], images: &[u8], bounds: [i64; 2]) {
+    let (small, rng) = (
+        Model::from_safetensors(model).unwrap(),
+        &mut StdRng::seed_from_u64(2),
+    );
+    let (projection, output) = (
+        stretch(small.projection(), bounds[0], rng),
+        stretch(small.output(), bounds[1], rng),
+    );
+    let model = Model::from_integers(small.bounds().max_input(), &projection, &output).unwrap();
+    let mut idx = Vec::new();
+    flate2::read::GzDecoder::new(images)
+        .read_to_end(&mut idx)
+        .unwrap();
+    let inputs: Vec<_> = idx[16..]
+        .chunks(model.pixels())
+        .take(10)
+        .map(|image| model.input(image).unwrap())
+        .collect();
+
+    let (public, master) = Params::new(model.bounds()).unwrap().setup(rng);
+    let key = ClassifierKey::new(&master, &model).unwrap();
+    let encrypt = |input: &[i64]| {
+        public
+            .encrypt(&Input::same(input), &mut rand::rng())
+            .unwrap()
+    };
+    let ciphertext = encrypt(&inputs[0]);
+
+    let mut group = criterion.benchmark_group(format!("qfe/table-5/{name}"));
+    group.sampling_mode(SamplingMode::Flat);
+    group.bench_function("encrypt", |b| b.iter(|| encrypt(&inputs[0])));
+    public.prepare();
+    group.bench_function("encrypt-prepared", |b| b.iter(|| encrypt(&inputs[0])));
+    for (name, bytes) in [
+        ("decode", ciphertext.to_bytes()),
+        ("decode-compressed", ciphertext.compressed().to_bytes()),
+    ] {
+        group.bench_function(name, |b| b.iter(|| Ciphertext::from_bytes(&bytes).unwrap()));
+    }
+    group.bench_function("project", |b| b.iter(|| key.project(&ciphertext).unwrap()));
+
+    let case = |input: &Vec<i64>| {
+        (
+            key.project(&encrypt(input)).unwrap(),
+            model.scores(input).unwrap(),
+        )
+    };
+    let cases = LazyLock::new(|| inputs.iter().map(case).collect::<Vec<_>>());
+    let mut turns = (0..inputs.len()).cycle();
+    group.bench_function("decrypt", |b| {
+        let (cases, solver) = (&*cases, &*SOLVER);
+        b.iter(|| {
+            let (projected, scores) = &cases[turns.next().unwrap()];
+            assert_eq!(key.decrypt_using(projected, solver).as_ref(), Ok(scores));
+        });
+    });
+}
