@@ -51,7 +51,16 @@ pub(super) fn rows(
         };
         match row.device.as_deref() {
             None | Some("") if row.time.is_empty() && row.value.is_empty() => {}
+            _ if row.time.is_empty() => {
+                let cause = "the time is empty; if this is a row of totals or units, remove it";
+                return Err(Fault::at(line, cause));
+            }
             Some("") => return Err(Fault::at(line, "the device is empty")),
+            Some(name) if is_rounded_number(name) => {
+                let name = quoted(name);
+                let cause = format!("a spreadsheet has rounded the device {name}; save it as text");
+                return Err(Fault::at(line, cause));
+            }
             _ => rows.push(row),
         }
     }
@@ -59,6 +68,11 @@ pub(super) fn rows(
         return Err(Fault::at(header.line, "no rows follow the header"));
     }
     Ok((delimiter, rows))
+}
+
+/// Whether a name is like 1.5E+09, which may stand for several devices.
+fn is_rounded_number(name: &str) -> bool {
+    name.contains("E+") && name.replace(',', ".").parse::<f64>().is_ok()
 }
 
 /// A row that isn't blank.

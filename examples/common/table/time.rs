@@ -77,12 +77,12 @@ pub(super) enum Day {
 
 impl Spelled {
     pub(super) fn parse(cell: &str) -> Result<Self, &'static str> {
-        if cell.is_empty() {
-            return Err("is empty");
-        }
         if let Some((local, offset)) = iso(cell).or_else(|| unix(cell)) {
             let (day, time) = (Day::Known(local.date()), local.time());
             return Ok(Self { day, time, offset });
+        }
+        if cell.parse::<f64>().is_ok() {
+            return Err("is a number, not a date; in a spreadsheet, format the column as dates");
         }
         let cell = cell.to_ascii_lowercase();
         let (date, clock) = match cell.find(':') {
