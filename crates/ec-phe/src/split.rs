@@ -2,6 +2,7 @@
 
 use fe_core::stored::{Kind, Reader, Writer};
 use fe_core::{Error, SetupId, Stored, check_entries};
+use subtle::{Choice, ConditionallySelectable};
 use zeroize::Zeroizing;
 
 pub(crate) const MAX_PARTS: usize = 5;
@@ -170,14 +171,19 @@ impl Split {
 fn centred_remainder(value: i64, modulus: i64) -> i64 {
     let reduce = |sum: i64| {
         let less = sum.wrapping_sub(modulus);
-        less.wrapping_add(modulus & less >> 63)
+        less.wrapping_add(if_negative(less, modulus))
     };
     // The top bit of a signed value counts as −1.
-    let start = (modulus - 1) & value >> 63;
+    let start = if_negative(value, modulus - 1);
     let remainder = (0..63)
         .rev()
         .fold(start, |rest, bit| reduce(rest << 1 | value >> bit & 1));
-    remainder.wrapping_sub(modulus & (modulus / 2).wrapping_sub(remainder) >> 63)
+    remainder.wrapping_sub(if_negative((modulus / 2).wrapping_sub(remainder), modulus))
+}
+
+/// `amount` or zero. The compiler turns a plain mask into a branch here.
+fn if_negative(test: i64, amount: i64) -> i64 {
+    i64::conditional_select(&0, &amount, Choice::from((test as u64 >> 63) as u8))
 }
 
 fn gcd(a: u64, b: u64) -> u64 {

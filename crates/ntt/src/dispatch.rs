@@ -42,5 +42,5 @@ fn with_bits<K: Kernel, const BITS: u32>(simd: Simd, modulus: Modulus, kernel: K
 /// Kept apart, so that calls to the other backends don't pay for this one's stack frame.
 #[inline(never)]
 fn portable<K: Kernel, const N: usize, const BITS: u32>(modulus: Modulus, kernel: K) {
-    kernel.run(Field::<_, BITS>::new(Portable::<N>, modulus));
+    kernel.run(Field::<_, BITS>::new(Portable::<N>::new(), modulus));
 }

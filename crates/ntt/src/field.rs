@@ -170,9 +170,9 @@ pub(crate) fn mul_one(modulus: Modulus, a: u32, w: Factor<u32>) -> u32 {
         companion: [w.companion],
     };
     let [product] = if modulus.p < 1 << 31 {
-        Field::<_, 31>::new(Portable::<1>, modulus).mul([a], w)
+        Field::<_, 31>::new(Portable::<1>::new(), modulus).mul([a], w)
     } else {
-        Field::<_, 32>::new(Portable::<1>, modulus).mul([a], w)
+        Field::<_, 32>::new(Portable::<1>::new(), modulus).mul([a], w)
     };
     product
 }

@@ -212,12 +212,7 @@ impl Plan {
         let modulus = self.modulus.p;
         let any_unreduced = self.simd.run(
             #[inline(always)]
-            || {
-                values
-                    .iter()
-                    .fold(0, |any, &value| any | value.saturating_sub(modulus - 1))
-                    != 0
-            },
+            || values.iter().fold(0, |largest, &value| value.max(largest)) >= modulus,
         );
         if any_unreduced {
             let index = values.iter().take_while(|&&value| value < modulus).count();

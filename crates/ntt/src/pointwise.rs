@@ -121,6 +121,9 @@ impl Kernel for MultiplyAdd<'_> {
     }
 }
 
+/// How far ahead of its use the first factor is fetched. It is usually a row of a large key.
+const PREFETCH_BYTES: usize = 2048;
+
 /// Cuts a·b into as many runs as there are `sums`, and sets each sum to its run's total over 2^64,
 /// in [0, p). Any a and b.
 pub(crate) struct SumRuns<'a> {
@@ -148,6 +151,11 @@ impl Kernel for SumRuns<'_> {
             for (total, (a, b)) in self.sums.iter_mut().zip(runs) {
                 let mut sum = lanes.empty_sum();
                 for (a, b) in a.iter().zip(b) {
+                    lanes.prefetch(
+                        std::ptr::from_ref(a)
+                            .cast::<u8>()
+                            .wrapping_add(PREFETCH_BYTES),
+                    );
                     sum = lanes.add_products(sum, lanes.load(a), lanes.load(b));
                 }
                 let [high, whole] = lanes.totals(sum);

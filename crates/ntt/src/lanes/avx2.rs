@@ -19,6 +19,12 @@ impl Lanes for Avx2 {
     type Sum = [__m256i; 2];
 
     #[inline(always)]
+    fn prefetch(self, address: *const u8) {
+        // SAFETY: a prefetch never faults, and every x86-64 processor has it.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    }
+
+    #[inline(always)]
     fn splat(self, value: u32) -> __m256i {
         // SAFETY: `self` proves the instruction set.
         unsafe { _mm256_set1_epi32(value as i32) }

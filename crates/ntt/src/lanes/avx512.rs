@@ -28,6 +28,12 @@ impl Lanes for Avx512 {
     type Sum = [__m512i; 2];
 
     #[inline(always)]
+    fn prefetch(self, address: *const u8) {
+        // SAFETY: a prefetch never faults, and every x86-64 processor has it.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    }
+
+    #[inline(always)]
     fn splat(self, value: u32) -> __m512i {
         // SAFETY: `self` proves the instruction set.
         unsafe { _mm512_set1_epi32(value as i32) }

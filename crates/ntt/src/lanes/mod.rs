@@ -37,6 +37,10 @@ pub(crate) trait Lanes: Copy {
         *words = bytemuck::cast(vector);
     }
 
+    /// Hints that the memory at `address`, which needn't be valid, will be read soon.
+    #[inline(always)]
+    fn prefetch(self, _address: *const u8) {}
+
     fn splat(self, value: u32) -> Self::Vector;
     /// a + b mod 2^32.
     fn add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;

@@ -7,7 +7,19 @@ use super::Lanes;
 
 /// `N` lanes. With one lane, this serves the lengths that are too short for any vector.
 #[derive(Clone, Copy)]
-pub(crate) struct Portable<const N: usize>;
+pub(crate) struct Portable<const N: usize> {
+    /// 31, hidden from the compiler, which would otherwise turn a mask back into a branch.
+    sign_shift: u32,
+}
+
+impl<const N: usize> Portable<N> {
+    #[inline(always)]
+    pub(crate) fn new() -> Self {
+        Self {
+            sign_shift: std::hint::black_box(31) % 32,
+        }
+    }
+}
 
 impl<const N: usize> Lanes for Portable<N> {
     const COUNT: usize = N;
@@ -45,7 +57,10 @@ impl<const N: usize> Lanes for Portable<N> {
     #[inline(always)]
     fn reduce_once(self, a: [u32; N], m: [u32; N]) -> [u32; N] {
         let less = self.sub(a, m);
-        self.add(less, from_fn(|i| m[i] & (less[i] as i32 >> 31) as u32))
+        self.add(
+            less,
+            from_fn(|i| m[i] & (less[i] as i32 >> self.sign_shift) as u32),
+        )
     }
 
     #[inline(always)]
@@ -54,7 +69,7 @@ impl<const N: usize> Lanes for Portable<N> {
         let borrow = |i: usize| (!a[i] & b[i]) | (!(a[i] ^ b[i]) & difference[i]);
         self.add(
             difference,
-            from_fn(|i| m[i] & (borrow(i) as i32 >> 31) as u32),
+            from_fn(|i| m[i] & (borrow(i) as i32 >> self.sign_shift) as u32),
         )
     }
 
