@@ -46,16 +46,23 @@ pub fn read_points<P: Point>(
     body.require((count as u64).saturating_mul(len as u64))?;
     let mut bytes = Zeroizing::new(vec![0; count * len]);
     body.fill(&mut bytes)?;
-    let points = parallel::map(count, 4, |index| {
-        match P::decode(encoding, &bytes[index * len..][..len]) {
-            None => Err(Error::invalid("a point is not on its curve")),
-            Some(point) if !point.is_in_subgroup() => {
-                Err(Error::invalid("a point is outside its subgroup"))
-            }
-            Some(point) => Ok(point),
-        }
-    });
-    points.into_iter().collect()
+    // Decoded in place, so that a secret point leaves no copy in freed memory.
+    let (mut points, mut verdicts) = (vec![P::default(); count], vec![Ok(()); count]);
+    let places = points.iter_mut().zip(&mut verdicts);
+    parallel::for_each(
+        places,
+        4,
+        || (),
+        |(), index, (point, verdict)| match P::decode(encoding, &bytes[index * len..][..len]) {
+            Some(decoded) if decoded.is_in_subgroup() => *point = decoded,
+            Some(_) => *verdict = Err(Error::invalid("a point is outside its subgroup")),
+            None => *verdict = Err(Error::invalid("a point is not on its curve")),
+        },
+    );
+    verdicts
+        .into_iter()
+        .collect::<Result<(), _>>()
+        .map(|()| points)
 }
 
 /// Reads the 32 little-endian bytes of a scalar, which must be below the group's order.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bls_ops::{
-    Element, Encoding, G1Affine, G2Affine, Gt, MillerProduct, read_points, write_points,
+    Element, Encoding, G1Affine, G2Affine, Gt, MillerProduct, Secret, read_points, write_points,
 };
 use fe_core::stored::{Kind, Reader, Writer};
 use fe_core::{Error, SetupId, Stored};
@@ -21,16 +21,15 @@ use crate::{Ciphertext, PublicKey, Recipient, Reencrypted, SecretKey, Sharing};
 pub struct ShareToken {
     /// The data key's id, and the recipient's.
     keys: [SetupId; 2],
-    point: G2Affine,
+    /// One point.
+    point: Secret<G2Affine>,
 }
 
 impl SecretKey<Sharing> {
     /// The token for `recipient`. Make sure first that the key is that of the person you mean.
     pub fn share_token(&self, recipient: &Recipient) -> ShareToken {
-        let point = recipient
-            .point
-            .times(&Zeroizing::new(self.secret.inverted()))
-            .into();
+        let inverse = Zeroizing::new(self.secret.inverted());
+        let point = G2Affine::normalize(&[recipient.point.times(&inverse)]).into();
         ShareToken {
             keys: [self.setup_id(), recipient.setup_id()],
             point,
@@ -44,7 +43,7 @@ impl ShareToken {
         &self,
         ciphertext: &Ciphertext<Sharing>,
     ) -> Result<Ciphertext<Reencrypted>, Error> {
-        ciphertext.convert(self.keys, |hint| pair(hint, &self.point))
+        ciphertext.convert(self.keys, |hint| pair(hint, &self.point[0]))
     }
 
     /// Checks that this token leads from `owner` to `recipient`.
@@ -52,7 +51,7 @@ impl ShareToken {
         owner.setup_id().check(self.keys[0], "token")?;
         recipient.setup_id().check(self.keys[1], "token")?;
         let pairs = [
-            (owner.point.into(), self.point),
+            (owner.point.into(), self.point[0]),
             (-G1Affine::generator(), recipient.point),
         ];
         if MillerProduct::new(&pairs).finish() != Gt::identity() {
@@ -74,15 +73,16 @@ impl Stored for ShareToken {
 
     fn write_body(&self, body: &mut Writer<'_>) {
         body.bytes(self.keys[1].as_bytes());
-        write_points(body, &[self.point], Encoding::Compressed);
+        write_points(body, &self.point, Encoding::Compressed);
     }
 
     fn read_body(owner: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
         let keys = [owner, SetupId::new(body.array()?)];
-        Ok(Self {
-            keys,
-            point: read_points(body, 1, Encoding::Compressed)?[0],
-        })
+        let point = Secret::from(read_points(body, 1, Encoding::Compressed)?);
+        if point[0] == G2Affine::default() {
+            return Err(Error::invalid("the token is the identity"));
+        }
+        Ok(Self { keys, point })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Zeroed buffers that start on a cache line, and on huge pages when they are large.
 
+use std::alloc::{Layout, handle_alloc_error};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -27,7 +28,7 @@ enum Memory {
 
 impl Memory {
     /// At least `len` zero bytes after any offset below the alignment, which is also returned.
-    fn zeroed(len: usize) -> (Self, usize) {
+    fn zeroed(len: usize) -> Option<(Self, usize)> {
         // Faulting in small pages costs several times as much as filling them.
         #[cfg(target_os = "linux")]
         if len >= HUGE_PAGE
@@ -35,12 +36,10 @@ impl Memory {
         {
             // Only a hint: small pages work too.
             let _ = map.advise(memmap2::Advice::HugePage);
-            return (Self::Mapped(map), HUGE_PAGE);
+            return Some((Self::Mapped(map), HUGE_PAGE));
         }
-        (
-            Self::Heap(vec![0; len.saturating_add(CACHE_LINE)]),
-            CACHE_LINE,
-        )
+        let bytes = bytemuck::try_zeroed_vec(len.saturating_add(CACHE_LINE)).ok()?;
+        Some((Self::Heap(bytes), CACHE_LINE))
     }
 
     #[inline]
@@ -65,15 +64,22 @@ impl Memory {
 impl<T: Pod> Buffer<T> {
     /// A buffer of `len` zeros.
     pub fn zeroed(len: usize) -> Self {
+        Self::try_zeroed(len).unwrap_or_else(|| {
+            handle_alloc_error(Layout::array::<T>(len).unwrap_or(Layout::new::<T>()))
+        })
+    }
+
+    /// A buffer of `len` zeros, if there is memory for it. Large ones take none until they are written.
+    pub fn try_zeroed(len: usize) -> Option<Self> {
         let size = len.saturating_mul(size_of::<T>());
-        let (memory, alignment) = Memory::zeroed(size);
+        let (memory, alignment) = Memory::zeroed(size)?;
         let start = memory.bytes().as_ptr().addr().wrapping_neg() % alignment;
-        Self {
+        Some(Self {
             memory,
             start,
             end: start + size,
             element: PhantomData,
-        }
+        })
     }
 
     /// Overwrites the contents with zeros, in a way that the compiler can't leave out.
@@ -150,6 +156,11 @@ impl<T: Pod> Drop for SecretBuffer<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn too_large_a_buffer_is_refused() {
+        assert!(Buffer::<u64>::try_zeroed(usize::MAX / 4).is_none());
+    }
 
     #[test]
     fn buffers_are_aligned_zeroed_and_copied() {

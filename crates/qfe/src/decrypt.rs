@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use bls_ops::{Gt, MillerProduct, short_sums_vartime};
+use bls_ops::{Gt, MillerProduct, Secret, short_sums_vartime};
 use fe_core::Error;
 use platform::parallel;
 
@@ -92,12 +92,13 @@ impl Ciphertext {
     }
 
     fn power(&self, key: &FunctionKey) -> Result<Gt, Error> {
-        let mut pairs = vec![(self.gamma, key.point[0])];
+        let mut pairs = Vec::with_capacity(2 * self.length() + 1);
         for (a, b) in self.a.iter().zip(&self.b) {
             // An empty column sums to the identity, which costs no loop.
             let folded = short_sums_vartime(a, &key.function.columns.rows)?;
             pairs.extend(folded.into_iter().zip(b.iter().copied()));
         }
-        Ok(MillerProduct::new(&pairs).finish())
+        pairs.push((self.gamma, key.point[0]));
+        Ok(MillerProduct::new(&Secret::from(pairs)).finish())
     }
 }

@@ -11,7 +11,7 @@ use zeroize::Zeroizing;
 
 use crate::FunctionKey;
 use crate::fraction::{PADDING, WIDTHS, word_at};
-use crate::params::MAX_KEY_BYTES;
+use crate::params::{MAX_KEY_BYTES, NO_MEMORY};
 use crate::ring::{Ring, checked};
 
 const SHAPE_LEN: u64 = 14;
@@ -193,7 +193,12 @@ impl Stored for Ciphertext {
             ));
         }
         body.require(shape.packed_len())?;
-        let mut ciphertext = Self::zeroed(setup, shape);
+        let packed = Buffer::try_zeroed(shape.packed_len() as usize + PADDING).ok_or(NO_MEMORY)?;
+        let mut ciphertext = Self {
+            setup,
+            shape,
+            packed,
+        };
         body.fill(&mut ciphertext.packed[..shape.packed_len() as usize])?;
         Ok(ciphertext)
     }

@@ -8,7 +8,7 @@ use platform::{Buffer, SecretBuffer, Simd, parallel};
 use rand_core::CryptoRng;
 
 use crate::gaussian::Scratch;
-use crate::params::{MAX_KEY_BYTES, MAX_RECIPE_LEN};
+use crate::params::{MAX_KEY_BYTES, MAX_RECIPE_LEN, NO_MEMORY};
 use crate::ring::checked;
 use crate::streams::{Purpose, Stream, Streams};
 use crate::{Ciphertext, Params};
@@ -240,7 +240,7 @@ impl Stored for PublicKey {
         let params = Params::read_body(setup, body)?;
         let len = (params.bounds().length() + 1) * params.ring().polynomial_len();
         body.require(4 * len as u64)?;
-        let mut polynomials = Buffer::<u32>::zeroed(len);
+        let mut polynomials = Buffer::<u32>::try_zeroed(len).ok_or(NO_MEMORY)?;
         for (part, &p) in polynomials
             .chunks_exact_mut(params.degree())
             .zip(params.primes().iter().cycle())

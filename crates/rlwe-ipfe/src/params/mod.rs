@@ -22,6 +22,8 @@ pub use security::Security;
 
 /// The limit on the values of a public key, in bytes. No other object is larger.
 pub(crate) const MAX_KEY_BYTES: u64 = if usize::BITS > 32 { 4 << 30 } else { 1 << 30 };
+/// A stream can declare a large object that it doesn't hold, so loading must not abort.
+pub(crate) const NO_MEMORY: Error = Error::invalid("there is no memory for the declared size");
 /// The longest stored form of a `Recipe`.
 pub(crate) const MAX_RECIPE_LEN: u64 = 25;
 

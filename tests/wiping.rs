@@ -1,0 +1,94 @@
+//! Secret keys leave no copy in freed memory, as an allocator that looks sees it. The stack and the
+//! registers are beyond this test.
+#![cfg(test)]
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::hint::black_box;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+
+use fe_core::prelude::*;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use zeroize::Zeroizing;
+
+/// Eight bytes of the secret, or zero when nothing is sought.
+static SOUGHT: AtomicU64 = AtomicU64::new(0);
+static COPIES: AtomicUsize = AtomicUsize::new(0);
+
+struct Watcher;
+
+// SAFETY: the system's allocator does the work, and gets the same arguments.
+unsafe impl GlobalAlloc for Watcher {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promises pass on. Zeroing clears what an earlier owner left.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        let sought = SOUGHT.load(SeqCst);
+        if sought != 0 {
+            // SAFETY: the block is still allocated, and a volatile read takes padding as it finds it.
+            let word = |at| unsafe { block.add(at).cast::<[u8; 8]>().read_volatile() };
+            let places = 0..layout.size().saturating_sub(7);
+            COPIES.fetch_add(
+                places
+                    .filter(|&at| word(at) == sought.to_ne_bytes())
+                    .count(),
+                SeqCst,
+            );
+        }
+        // SAFETY: the caller's promises pass on.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Watcher = Watcher;
+
+fn copies_freed(secret: &[u8], work: impl FnOnce()) -> usize {
+    SOUGHT.store(u64::from_ne_bytes(*secret.first_chunk().unwrap()), SeqCst);
+    work();
+    SOUGHT.store(0, SeqCst);
+    COPIES.swap(0, SeqCst)
+}
+
+/// Loads a key from `bytes`, uses it, clones it, stores it and drops it.
+fn life_of<K: Stored + Clone>(bytes: &[u8], work: impl FnOnce(&K)) {
+    let key = black_box(K::from_bytes(bytes).unwrap());
+    work(&key);
+    assert!(*Zeroizing::new(black_box(key.clone()).to_bytes()) == bytes);
+}
+
+/// One test, because the allocator is shared.
+#[test]
+fn keys_are_wiped() {
+    let (bounds, rng) = (Bounds::new(3, 5, 5).unwrap(), &mut StdRng::seed_from_u64(1));
+    assert_eq!(
+        copies_freed(b"control!", || drop(black_box(b"control!".to_vec()))),
+        1
+    );
+
+    let (public, master) = rlwe_ipfe::Params::new(bounds).unwrap().setup(rng);
+    let (ciphertext, bytes) = (public.encrypt(&[1, 2, 3], rng).unwrap(), master.to_bytes());
+    let seed = &bytes[bytes.len() - 48..];
+    let use_master = |key: &rlwe_ipfe::MasterKey| drop((key.public_key(), key.key_gen(&[1; 3])));
+    assert_eq!(copies_freed(seed, || life_of(&bytes, use_master)), 0);
+
+    let bytes = master.key_gen(&[1; 3]).unwrap().to_bytes();
+    let use_key = |key: &rlwe_ipfe::FunctionKey| assert_eq!(key.decrypt(&ciphertext), Ok(6));
+    assert_eq!(copies_freed(&bytes[100..], || life_of(&bytes, use_key)), 0);
+
+    let (public, master) = qfe::Params::new(bounds).unwrap().setup(rng);
+    let ciphertext = public.encrypt(&qfe::Input::same(&[1, 2, 3]), rng).unwrap();
+    let bytes = master
+        .key_gen(&qfe::Function::dense(&[[1; 3]; 3]).unwrap())
+        .unwrap()
+        .to_bytes();
+    // In memory a point is in Montgomery's form.
+    let point = bls_ops::G2Affine::from_compressed(bytes[40..].first_chunk().unwrap()).unwrap();
+    let limb = point.as_ref().x.fp[0].l[1].to_ne_bytes();
+    let use_key = |key: &qfe::FunctionKey| assert_eq!(key.decrypt(&ciphertext), Ok(36));
+    assert_eq!(copies_freed(&limb, || drop(black_box(vec![point]))), 1);
+    assert_eq!(copies_freed(&limb, || life_of(&bytes, use_key)), 0);
+}
