@@ -124,6 +124,99 @@ pub enum Error {
         /// The encoder's scale.
         scale: u64,
     },
+    /// A device was asked to encrypt for a round that is not after its last.
+    #[error("device {device} can't encrypt for round {round}: it has used round {last}")]
+    RoundUsed {
+        /// The device.
+        device: usize,
+        /// The round asked for.
+        round: u64,
+        /// The last round that it encrypted for.
+        last: u64,
+    },
+    /// A device's index is past the end of the roster.
+    #[error("there is no device {device}: the epoch has {devices}, counted from 0")]
+    UnknownDevice {
+        /// The index given.
+        device: usize,
+        /// The number of devices.
+        devices: usize,
+    },
+    /// Something that a device must contribute is not there.
+    #[error("the {object} of device {device} is missing")]
+    MissingDevice {
+        /// The first device at fault.
+        device: usize,
+        /// What it must contribute.
+        object: &'static str,
+    },
+    /// A device's contribution is there twice.
+    #[error("the {object} of device {device} is given twice")]
+    RepeatedDevice {
+        /// The first device at fault.
+        device: usize,
+        /// What it contributed.
+        object: &'static str,
+    },
+    /// A device's contribution was made for something else.
+    #[error("the {object} of device {device} is for another {purpose}")]
+    ForeignDevice {
+        /// The first device at fault.
+        device: usize,
+        /// What it contributed.
+        object: &'static str,
+        /// What differs, such as the epoch.
+        purpose: &'static str,
+    },
+    /// A reading is from another round.
+    #[error("the reading of device {device} is from round {found}, not round {expected}")]
+    WrongRound {
+        /// The first device at fault.
+        device: usize,
+        /// The round being opened.
+        expected: u64,
+        /// The reading's round.
+        found: u64,
+    },
+    /// The standing keys, with the one asked for, would open the sum of too few devices.
+    #[error(
+        "this key would leave device {device} in a group of {size}, and the policy's minimum is {minimum}"
+    )]
+    GroupTooSmall {
+        /// The first device of such a group.
+        device: usize,
+        /// The size of its group.
+        size: usize,
+        /// The least size allowed.
+        minimum: usize,
+    },
+    /// A round's tokens and the standing keys, with the one asked for, would open the sum of too
+    /// few devices.
+    #[error(
+        "in round {round} this would leave device {device} in a group of {size}, and the policy's minimum is {minimum}"
+    )]
+    RoundGroupTooSmall {
+        /// The round.
+        round: u64,
+        /// The first device of such a group.
+        device: usize,
+        /// The size of its group.
+        size: usize,
+        /// The least size allowed.
+        minimum: usize,
+    },
+    /// A key was not issued, for a reason other than the size of a group.
+    #[error("no key was issued: {reason}")]
+    NotIssued {
+        /// Why.
+        reason: &'static str,
+    },
+    /// A proof, a token or a key fails its check against the public keys.
+    #[error("the {object} doesn't verify")]
+    NotVerified {
+        /// What was checked.
+        object: &'static str,
+    },
     /// Bytes are not a valid stored object.
     #[error(transparent)]
     Format(#[from] FormatError),

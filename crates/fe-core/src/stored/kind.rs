@@ -66,6 +66,47 @@ kinds! {
     QFE_PROJECTION = 0x0506, "a qfe projection";
     QFE_FUNCTION = 0x0507, "a quadratic function";
     QFE_CLASSIFIER_KEY = 0x0508, "a classifier's key";
+
+    MIFE_PARAMS = 0x0601, "ec-mife parameters";
+    MIFE_PUBLIC_KEY = 0x0602, "an ec-mife public key";
+    MIFE_MASTER_KEY = 0x0603, "an ec-mife master key";
+    MIFE_FUNCTION_KEY = 0x0604, "an ec-mife function key";
+    MIFE_CIPHERTEXT = 0x0605, "an ec-mife ciphertext";
+    MIFE_PROOF = 0x0606, "an ec-mife proof of a result";
+    MIFE_EPOCH = 0x0610, "an epoch of devices";
+    MIFE_DEVICE = 0x0611, "a device's key and state";
+    MIFE_READING = 0x0612, "a device's encrypted reading";
+    MIFE_ROSTER = 0x0613, "a roster of devices";
+    MIFE_EPOCH_MASTER_KEY = 0x0614, "an epoch's master key";
+    MIFE_STANDING_KEY = 0x0615, "a standing key";
+    MIFE_TOKEN = 0x0616, "a round's token";
+    MIFE_AUTHORITY = 0x0617, "an authority's key";
+    MIFE_LEDGER = 0x0618, "a ledger of issued keys";
+    MIFE_APPLICANT = 0x0620, "a device that awaits its roster";
+    MIFE_CARD = 0x0621, "a device's public card";
+    MIFE_MEMBER = 0x0622, "a member's key for shares";
+    MIFE_SHARE = 0x0623, "a share of a standing key";
+    MIFE_DIRECTORY = 0x0630, "a directory of a sensor deployment";
+    MIFE_REPORT = 0x0631, "a signed reading (m1)";
+    MIFE_KEY_REQUEST = 0x0632, "a request for keys (m2)";
+    MIFE_KEY_REPLY = 0x0633, "an owner's reply (m3)";
+    MIFE_READINGS_REQUEST = 0x0634, "a request for readings (m4)";
+    MIFE_READINGS_REPLY = 0x0635, "a reply with readings (m5)";
+    MIFE_GRANT = 0x0636, "an owner's grant";
+
+    PHE_SPLIT = 0x0701, "an ec-phe split";
+    PHE_SECRET_KEY = 0x0702, "an ec-phe standard secret key";
+    PHE_PUBLIC_KEY = 0x0703, "an ec-phe standard public key";
+    PHE_CIPHERTEXT = 0x0704, "an ec-phe standard ciphertext";
+    PHE_REKEY_TOKEN = 0x0705, "an ec-phe standard re-key token";
+    PHE_SHARING_SECRET_KEY = 0x0711, "an ec-phe sharing secret key";
+    PHE_SHARING_PUBLIC_KEY = 0x0712, "an ec-phe sharing public key";
+    PHE_SHARING_CIPHERTEXT = 0x0713, "an ec-phe sharing ciphertext";
+    PHE_SHARING_REKEY_TOKEN = 0x0714, "an ec-phe sharing re-key token";
+    PHE_RECEIVING_KEY = 0x0715, "an ec-phe receiving key";
+    PHE_RECIPIENT = 0x0716, "an ec-phe recipient";
+    PHE_SHARE_TOKEN = 0x0717, "an ec-phe share token";
+    PHE_REENCRYPTED = 0x0718, "an ec-phe re-encrypted ciphertext";
 }
 
 impl Kind {

@@ -1,0 +1,89 @@
+//! Setup and KeyGen with a trusted owner.
+
+use std::fmt;
+
+use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::{Error, KeyGen, SetupId, Stored};
+use rand_core::CryptoRng;
+
+use super::roster::RosterName;
+use super::{Device, Epoch, Roster, StandingKey};
+use crate::points::Points;
+use crate::seed::Seed;
+use crate::tables::half_of_public;
+use crate::weights::weighted_secret;
+
+/// The secret of every device of an epoch, stored as a seed. It makes any key, under no policy: to
+/// issue keys to others, turn it into an `Authority`.
+pub struct MasterKey {
+    pub(super) roster: RosterName,
+    pub(super) seed: Seed,
+}
+
+impl Epoch {
+    /// Makes the keys of this epoch. The devices are given out only here, since a second copy of
+    /// one would not know which rounds the first has used.
+    pub fn setup<R: CryptoRng + ?Sized>(&self, rng: &mut R) -> (Roster, MasterKey, Vec<Device>) {
+        let seed = Seed::random(rng);
+        let points = Points::from_halves(self.devices(), |i| half_of_public(&seed.secret(i)));
+        let devices = (0..self.devices())
+            .map(|i| Device::new(*self, i, seed.secret(i)))
+            .collect();
+        let roster = Roster::new(*self, points);
+        let master = MasterKey {
+            roster: *roster.name(),
+            seed,
+        };
+        (roster, master, devices)
+    }
+}
+
+impl MasterKey {
+    /// The epoch that it belongs to.
+    pub fn epoch(&self) -> &Epoch {
+        &self.roster.epoch
+    }
+}
+
+impl KeyGen for MasterKey {
+    type Function = [i64];
+    type FunctionKey = StandingKey;
+
+    fn key_gen(&self, weights: &[i64]) -> Result<StandingKey, Error> {
+        self.epoch().bounds().check_weights(weights)?;
+        Ok(StandingKey {
+            roster: self.roster,
+            weights: weights.to_vec(),
+            secret: weighted_secret(weights, |i| self.seed.secret(i)),
+        })
+    }
+}
+
+impl Stored for MasterKey {
+    const KIND: Kind = Kind::MIFE_EPOCH_MASTER_KEY;
+    const MAX_BODY_LEN: u64 = RosterName::LEN + Seed::LEN;
+
+    fn setup_id(&self) -> SetupId {
+        self.epoch().setup_id()
+    }
+
+    fn write_body(&self, body: &mut Writer<'_>) {
+        self.roster.write(body);
+        self.seed.write(body);
+    }
+
+    fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
+        Ok(Self {
+            roster: RosterName::read(body)?,
+            seed: Seed::read(body)?,
+        })
+    }
+}
+
+impl fmt::Debug for MasterKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MasterKey")
+            .field("epoch", self.epoch())
+            .finish_non_exhaustive()
+    }
+}
