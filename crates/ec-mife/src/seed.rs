@@ -20,6 +20,10 @@ impl Seed {
         seed
     }
 
+    pub(crate) fn from_hash(hash: Hash) -> Self {
+        Self(Zeroizing::new(hash.digest()))
+    }
+
     /// A keyed hash, from which to derive a secret.
     pub(crate) fn hash(&self, domain: &str) -> Hash {
         Hash::new(domain).bytes(&*self.0)

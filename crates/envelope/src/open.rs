@@ -49,6 +49,12 @@ impl Envelope {
         self.header.route
     }
 
+    /// The body, which anyone may have written. Use it only to find a certificate of the sender's
+    /// key, and verify the message before acting on it.
+    pub fn unverified_body(&self) -> &[u8] {
+        &self.body
+    }
+
     /// The hash of all that is signed, which names this message.
     pub fn digest(&self) -> [u8; 32] {
         self.digest

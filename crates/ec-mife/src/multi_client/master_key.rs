@@ -14,7 +14,7 @@ use crate::tables::half_of_public;
 use crate::weights::weighted_secret;
 
 /// The secret of every device of an epoch, stored as a seed. It makes any key, under no policy: to
-/// issue keys to others, turn it into an `Authority`.
+/// issue keys to others, turn it into an [`Authority`](super::Authority).
 pub struct MasterKey {
     pub(super) roster: RosterName,
     pub(super) seed: Seed,

@@ -5,17 +5,26 @@
 //! V are hashes of the round, so only readings of one round combine.
 //!
 //! [`Epoch`], [`Device`] and [`Reading`] need no allocator. The rest needs the feature `std`.
+#![cfg_attr(feature = "std", doc = include_str!("examples.md"))]
 
 mod device;
 mod epoch;
 mod reading;
 
 #[cfg(feature = "std")]
+mod applicant;
+#[cfg(feature = "std")]
+mod authority;
+#[cfg(feature = "std")]
 mod master_key;
+#[cfg(feature = "std")]
+mod policy;
 #[cfg(feature = "std")]
 mod roster;
 #[cfg(feature = "std")]
 mod round;
+#[cfg(feature = "std")]
+mod shares;
 #[cfg(feature = "std")]
 mod standing_key;
 #[cfg(feature = "std")]
@@ -24,18 +33,34 @@ mod token;
 pub use device::Device;
 pub use epoch::Epoch;
 pub use reading::Reading;
+#[cfg(all(feature = "std", feature = "protocol"))]
+pub(crate) use roster::RosterName;
 #[cfg(feature = "std")]
 pub use {
-    master_key::MasterKey, roster::Roster, round::Round, standing_key::StandingKey, token::Token,
+    applicant::{Applicant, Card},
+    authority::Authority,
+    master_key::MasterKey,
+    policy::{Ledger, LedgerStore, MemoryLedgerStore, Policy},
+    roster::Roster,
+    round::Round,
+    shares::{Member, Share},
+    standing_key::StandingKey,
+    token::Token,
 };
 
 #[cfg(feature = "serde")]
 fe_core::serde_via_stored!(
-    Epoch,
+    Applicant,
+    Authority,
+    Card,
     Device,
-    Reading,
+    Epoch,
+    Ledger,
     MasterKey,
+    Member,
+    Reading,
     Roster,
+    Share,
     StandingKey,
     Token
 );

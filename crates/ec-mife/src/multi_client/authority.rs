@@ -1,0 +1,90 @@
+//! A master key that is bound by a policy.
+
+use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::{Error, KeyGen, SetupId, Stored};
+use platform::parallel;
+
+use super::policy::update;
+use super::roster::RosterName;
+use super::{Epoch, Ledger, LedgerStore, MasterKey, Policy, StandingKey, Token};
+use crate::StoreError;
+use crate::weights::weighted_secret;
+
+/// An epoch's master key, which issues a key only after the ledger has allowed and stored it.
+#[derive(Debug)]
+pub struct Authority(MasterKey);
+
+impl Authority {
+    /// Binds `master` to `policy`, and gives the epoch's empty ledger. Store the two, and keep no
+    /// copy of the master key: it could start a second ledger.
+    pub fn new(master: MasterKey, policy: Policy) -> Result<(Self, Ledger), Error> {
+        let ledger = Ledger::new(*master.epoch(), policy)?;
+        Ok((Self(master), ledger))
+    }
+
+    /// The epoch that it belongs to.
+    pub fn epoch(&self) -> &Epoch {
+        self.0.epoch()
+    }
+
+    /// The standing key for `weights`, if the policy allows it beside every key and token so far.
+    pub fn issue_key<S: LedgerStore + ?Sized>(
+        &self,
+        weights: &[i64],
+        store: &S,
+    ) -> Result<StandingKey, StoreError<S::Error>> {
+        self.epoch().bounds().check_weights(weights)?;
+        update(store, self.epoch(), |ledger| ledger.record_key(weights))?;
+        Ok(self.0.key_gen(weights)?)
+    }
+
+    /// For each round and its weights, the token or the policy's refusal. The ledger is stored once
+    /// for them all. Asking again for the same token is always allowed.
+    #[expect(
+        clippy::type_complexity,
+        reason = "an alias would hide the two kinds of failure"
+    )]
+    pub fn issue_tokens<S: LedgerStore + ?Sized>(
+        &self,
+        requests: &[(u64, impl AsRef<[i64]> + Sync)],
+        store: &S,
+    ) -> Result<Vec<Result<Token, Error>>, StoreError<S::Error>> {
+        for (index, (_, weights)) in requests.iter().enumerate() {
+            let checked = self.epoch().bounds().check_weights(weights.as_ref());
+            checked.map_err(|error| error.in_batch(index))?;
+        }
+        let verdicts = update(store, self.epoch(), |ledger| ledger.record_tokens(requests))?;
+        let secrets = parallel::map(self.epoch().devices(), 256, |i| self.0.seed.secret(i));
+        Ok(parallel::map(requests.len(), 1, |index| {
+            verdicts[index]?;
+            let (round, weights) = (requests[index].0, requests[index].1.as_ref());
+            let key = StandingKey {
+                roster: *self.roster(),
+                weights: weights.to_vec(),
+                secret: weighted_secret(weights, |i| secrets[i].clone()),
+            };
+            Ok(key.token(round))
+        }))
+    }
+
+    pub(crate) fn roster(&self) -> &RosterName {
+        &self.0.roster
+    }
+}
+
+impl Stored for Authority {
+    const KIND: Kind = Kind::MIFE_AUTHORITY;
+    const MAX_BODY_LEN: u64 = MasterKey::MAX_BODY_LEN;
+
+    fn setup_id(&self) -> SetupId {
+        self.0.setup_id()
+    }
+
+    fn write_body(&self, body: &mut Writer<'_>) {
+        self.0.write_body(body);
+    }
+
+    fn read_body(setup: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
+        MasterKey::read_body(setup, body).map(Self)
+    }
+}

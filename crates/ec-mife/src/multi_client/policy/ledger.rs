@@ -1,0 +1,195 @@
+//! The record of what an epoch's keys open.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt;
+
+use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::{Error, SetupId, Stored};
+
+use super::Policy;
+use super::groups::Groups;
+use crate::multi_client::Epoch;
+
+/// An epoch's [`Policy`], and how the keys issued so far group its devices. It holds no secret, but
+/// whoever can replace it with an older one defeats the policy.
+///
+/// It is made once, with its [`Authority`](crate::multi_client::Authority) or
+/// [`Member`](crate::multi_client::Member). If it is lost, start a new epoch.
+#[derive(Clone)]
+pub struct Ledger {
+    pub(super) epoch: Epoch,
+    pub(super) version: u64,
+    policy: Policy,
+    /// Under the standing keys.
+    standing: Groups,
+    /// Under each round's tokens alone. Rounds with equal groupings share one.
+    rounds: BTreeMap<u64, Groups>,
+}
+
+impl Ledger {
+    /// The most rounds that can have tokens.
+    pub const MAX_ROUNDS: usize = 1 << 20;
+    /// The limit on the number of devices times the number of different groupings of rounds.
+    pub const MAX_ENTRIES: usize = 1 << 25;
+
+    pub(crate) fn new(epoch: Epoch, policy: Policy) -> Result<Self, Error> {
+        Ok(Self {
+            epoch,
+            version: 0,
+            policy: policy.checked()?,
+            standing: Groups::new(epoch.devices()),
+            rounds: BTreeMap::new(),
+        })
+    }
+
+    /// The rule that it enforces.
+    pub fn policy(&self) -> Policy {
+        self.policy
+    }
+
+    /// How many times it has been replaced.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    /// Records a standing key, which joins the tokens of every round.
+    pub(crate) fn record_key(&mut self, weights: &[i64]) -> Result<(), Error> {
+        if !self.policy.standing_keys {
+            return Err(Error::NotIssued {
+                reason: "the policy allows no standing keys; ask for tokens",
+            });
+        }
+        let (standing, minimum) = (
+            self.standing.split(weights.iter().copied()),
+            self.policy.min_group,
+        );
+        if let Some((device, size)) = standing.first_below(minimum) {
+            return Err(Error::GroupTooSmall {
+                device,
+                size,
+                minimum,
+            });
+        }
+        for (round, tokens) in self.distinct() {
+            self.check_round(round, &standing.with(tokens))?;
+        }
+        self.standing = standing;
+        Ok(())
+    }
+
+    /// Judges each token in turn, with those before it, and records those that pass.
+    pub(crate) fn record_tokens(
+        &mut self,
+        tokens: &[(u64, impl AsRef<[i64]>)],
+    ) -> Result<Vec<Result<(), Error>>, Error> {
+        let mut known: HashSet<Groups> =
+            self.distinct().map(|(_, groups)| groups.clone()).collect();
+        let none = Groups::new(self.epoch.devices());
+        let mut verdicts = Vec::with_capacity(tokens.len());
+        for (round, weights) in tokens {
+            let earlier = self.rounds.get(round).unwrap_or(&none);
+            let groups = earlier.split(weights.as_ref().iter().copied());
+            let verdict = self.check_round(*round, &self.standing.with(&groups));
+            if verdict.is_ok() {
+                let shared = known.get(&groups).cloned().unwrap_or(groups);
+                known.insert(shared.clone());
+                self.rounds.insert(*round, shared);
+            }
+            if self.rounds.len() > Self::MAX_ROUNDS || known.len() > max_groupings(&self.epoch) {
+                return Err(Error::NotIssued {
+                    reason: "the ledger is full; start a new epoch",
+                });
+            }
+            verdicts.push(verdict);
+        }
+        Ok(verdicts)
+    }
+
+    fn check_round(&self, round: u64, groups: &Groups) -> Result<(), Error> {
+        let minimum = self.policy.min_group;
+        match groups.first_below(minimum) {
+            Some((device, size)) => Err(Error::RoundGroupTooSmall {
+                round,
+                device,
+                size,
+                minimum,
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// Each shared grouping once, with the first round that has it.
+    fn distinct(&self) -> impl Iterator<Item = (u64, &Groups)> {
+        let mut seen = HashSet::new();
+        let rounds = self.rounds.iter().map(|(&round, groups)| (round, groups));
+        rounds.filter(move |(_, groups)| seen.insert(groups.address()))
+    }
+}
+
+fn max_groupings(epoch: &Epoch) -> usize {
+    Ledger::MAX_ENTRIES / epoch.devices()
+}
+
+/// Each round names its grouping by number, and the first round to use one spells it out.
+impl Stored for Ledger {
+    const KIND: Kind = Kind::MIFE_LEDGER;
+    const MAX_BODY_LEN: u64 = Epoch::MAX_BODY_LEN
+        + (17 + 4 * (Epoch::MAX_DEVICES + Self::MAX_ENTRIES) + 12 * Self::MAX_ROUNDS) as u64;
+
+    fn setup_id(&self) -> SetupId {
+        self.epoch.setup_id()
+    }
+
+    fn write_body(&self, body: &mut Writer<'_>) {
+        self.epoch.write_body(body);
+        body.u64(self.version);
+        body.count(self.policy.min_group);
+        body.bool(self.policy.standing_keys);
+        self.standing.write(body);
+        body.count(self.rounds.len());
+        let mut numbers = HashMap::new();
+        for (&round, groups) in &self.rounds {
+            let next = numbers.len();
+            let number = *numbers.entry(groups.address()).or_insert(next);
+            body.u64(round);
+            body.count(number);
+            if number == next {
+                groups.write(body);
+            }
+        }
+    }
+
+    fn read_body(setup: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
+        let (epoch, version) = (Epoch::read_body(setup, body)?, body.u64()?);
+        let policy = Policy::new()
+            .min_group(body.u32()? as usize)
+            .standing_keys(body.bool()?);
+        let mut ledger = Self::new(epoch, policy)?;
+        ledger.version = version;
+        ledger.standing = Groups::read(epoch.devices(), body)?;
+        let mut groupings = Vec::new();
+        for _ in 0..body.count("the ledger's number of rounds", Self::MAX_ROUNDS, 12)? {
+            let (round, number) = (body.u64()?, body.u32()? as usize);
+            if number == groupings.len() && number < max_groupings(&epoch) {
+                groupings.push(Groups::read(epoch.devices(), body)?);
+            }
+            let in_order = ledger.rounds.keys().next_back() < Some(&round);
+            let groups = groupings.get(number).filter(|_| in_order);
+            let groups = groups.ok_or(Error::invalid(
+                "the ledger's rounds or groupings are out of order",
+            ))?;
+            ledger.rounds.insert(round, groups.clone());
+        }
+        Ok(ledger)
+    }
+}
+
+impl fmt::Debug for Ledger {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ledger")
+            .field("policy", &self.policy)
+            .field("version", &self.version)
+            .field("rounds", &self.rounds.len())
+            .finish_non_exhaustive()
+    }
+}

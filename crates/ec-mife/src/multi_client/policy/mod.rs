@@ -1,0 +1,62 @@
+//! Which keys may be issued, given all that have been.
+
+mod groups;
+mod ledger;
+mod store;
+
+use fe_core::Error;
+
+use super::Epoch;
+pub use ledger::Ledger;
+pub(super) use store::update;
+pub use store::{LedgerStore, MemoryLedgerStore};
+
+/// The rule that an epoch's keys must keep.
+///
+/// Keys combine, so they are judged together, whoever holds them. For each round, write the weights
+/// of every standing key and of that round's tokens as rows, and group the devices whose columns are
+/// equal. Whatever the keys open is a combination of the sums of those groups. Each group whose
+/// column is not zero must have the minimum size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Policy {
+    min_group: usize,
+    standing_keys: bool,
+}
+
+impl Policy {
+    /// Groups of at least 5, and tokens only.
+    pub const fn new() -> Self {
+        Self {
+            min_group: 5,
+            standing_keys: false,
+        }
+    }
+
+    /// Sets the least size of a group, from 1 to [`Epoch::MAX_DEVICES`]. Weights that all differ
+    /// need 1, which protects no device.
+    #[must_use]
+    pub const fn min_group(mut self, devices: usize) -> Self {
+        self.min_group = devices;
+        self
+    }
+
+    /// Allows standing keys. After one for all devices, a round that lacks a few of them, but fewer
+    /// than the minimum, can never be opened.
+    #[must_use]
+    pub const fn standing_keys(mut self, allowed: bool) -> Self {
+        self.standing_keys = allowed;
+        self
+    }
+
+    fn checked(self) -> Result<Self, Error> {
+        let range = 1..=Epoch::MAX_DEVICES as u64;
+        Error::check_range("the minimum group", self.min_group as u64, range).map(|()| self)
+    }
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self::new()
+    }
+}
