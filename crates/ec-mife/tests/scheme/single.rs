@@ -1,0 +1,181 @@
+//! The adaptive and selective modes.
+
+use curve25519_dalek::ristretto::CompressedRistretto;
+use curve25519_dalek::{RistrettoPoint, Scalar};
+use ec_mife::prelude::*;
+use ec_mife::{Ciphertext, Error, Mode, Params, PublicKey, Solver, SolverOptions};
+use fe_core::conformance::{self, stored};
+use rand::RngExt;
+
+use crate::{dot, forged, refused, seeded};
+
+const MODES: [Mode; 2] = [Mode::Adaptive, Mode::Selective];
+
+fn params(mode: Mode, length: usize, max_input: u64, max_weight: u64) -> Params {
+    Params::with_mode(Bounds::new(length, max_input, max_weight).unwrap(), mode).unwrap()
+}
+
+#[test]
+fn both_modes_conform() {
+    conformance::inner_product(Params::for_bounds);
+    conformance::inner_product(|bounds| Params::with_mode(bounds, Mode::Selective));
+    for mode in MODES {
+        assert_eq!(stored(&params(mode, 3, 4, 5)).mode(), mode);
+    }
+}
+
+/// Decrypts the stored bytes by the scheme's equation, with dalek's plain multiplication.
+#[test]
+fn ciphertexts_follow_the_equation() {
+    let (x, rng) = ([900, -1, 0], &mut seeded(1));
+    for (mode, sides) in MODES.into_iter().zip([2, 1]) {
+        let (public, master) = params(mode, 3, 1000, 1).setup(rng);
+        let bytes = public.encrypt(&x, rng).unwrap().to_bytes();
+        let point = |place: usize| {
+            let encoding = CompressedRistretto::from_slice(&bytes[61 + 32 * place..][..32]);
+            encoding.unwrap().decompress().unwrap()
+        };
+        for (i, value) in x.into_iter().enumerate() {
+            let key = master
+                .key_gen(&[0, 1, 2].map(|j| (i == j).into()))
+                .unwrap()
+                .to_bytes();
+            let secret = |side: usize| {
+                Scalar::from_bytes_mod_order(key[53 + 32 * side..][..32].try_into().unwrap())
+            };
+            let mask: RistrettoPoint = (0..sides).map(|side| secret(side) * point(side)).sum();
+            let shifted = RistrettoPoint::mul_base(&Scalar::from((value + 1000) as u64));
+            assert_eq!(
+                point(sides + i) - mask + RistrettoPoint::mul_base(&1000u64.into()),
+                shifted
+            );
+            assert_ne!(mask, RistrettoPoint::default());
+            assert_eq!(secret(1) == Scalar::ZERO, mode == Mode::Selective);
+        }
+    }
+}
+
+#[test]
+fn a_long_vector_is_the_same_on_any_number_of_threads() {
+    let (length, rng) = (8200, &mut seeded(2));
+    let x: Vec<i64> = (0..length).map(|_| rng.random_range(-99..=99)).collect();
+    let y: Vec<i64> = (0..length).map(|_| rng.random_range(-3..=3)).collect();
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
+        pool.install(|| {
+            let (public, master) = params(Mode::Adaptive, length, 99, 3).setup(&mut seeded(3));
+            let (ciphertext, key) = (
+                public.encrypt(&x, &mut seeded(4)).unwrap(),
+                master.key_gen(&y).unwrap(),
+            );
+            assert_eq!(key.decrypt(&ciphertext), Ok(dot(&x, &y)));
+            [public.to_bytes(), ciphertext.to_bytes(), key.to_bytes()]
+        })
+    });
+    assert!(one == three);
+}
+
+#[test]
+fn huge_entries_that_cancel_decrypt() {
+    let (huge, rng) = ((1 << 61) - 1, &mut seeded(5));
+    let (public, master) = params(Mode::Adaptive, 2, huge as u64, 1).setup(rng);
+    let ciphertext = public.encrypt(&[huge, 17 - huge], rng).unwrap();
+    assert_eq!(
+        master.key_gen(&[1, 1]).unwrap().decrypt(&ciphertext),
+        Ok(17)
+    );
+
+    let key = master.key_gen(&[1, 0]).unwrap();
+    let small = SolverOptions::new().memory_budget(4096).step_limit(10);
+    refused(
+        key.decrypt_using(&ciphertext, &Solver::with_options(small).unwrap()),
+        "gave up",
+    );
+    let other_base = Solver::new(RistrettoPoint::mul_base(&2u8.into()), small).unwrap();
+    refused(key.decrypt_using(&ciphertext, &other_base), "solver");
+    refused(ciphertext.add(&ciphertext), "added ciphertexts");
+}
+
+#[test]
+fn ciphertexts_add_beyond_the_bounds() {
+    let rng = &mut seeded(6);
+    for mode in MODES {
+        let (public, master) = params(mode, 2, 10, 5).setup(rng);
+        let [a, b] = [[10, -10], [10, -7]].map(|x| public.encrypt(&x, rng).unwrap());
+        let (sum, key) = (
+            stored(&a.add(&b).unwrap().add(&a).unwrap()),
+            master.key_gen(&[5, -5]).unwrap(),
+        );
+        assert_eq!((sum.terms(), key.decrypt(&sum)), (3, Ok(285)));
+
+        let understated = Ciphertext::from_bytes(&forged(&sum, |body| body[21] = 1)).unwrap();
+        assert_eq!(
+            key.decrypt(&understated),
+            Err(Error::NotInInterval {
+                min: -100,
+                max: 100
+            })
+        );
+        let other_bounds = Ciphertext::from_bytes(&forged(&sum, |body| body[4] = 9)).unwrap();
+        refused(key.decrypt(&other_bounds), "parameters");
+        let foreign = params(mode, 2, 10, 5)
+            .setup(rng)
+            .0
+            .encrypt(&[0, 0], rng)
+            .unwrap();
+        refused(a.add(&foreign), "another setup");
+    }
+}
+
+#[test]
+fn a_proof_holds_only_for_its_statement() {
+    let (x, y, rng) = ([4, -9, 2], [3, 5, 0], &mut seeded(7));
+    for mode in MODES {
+        let (public, master) = params(mode, 3, 10, 5).setup(rng);
+        let [ciphertext, again] = [(); 2].map(|()| public.encrypt(&x, rng).unwrap());
+        let (value, proof) = master
+            .key_gen(&y)
+            .unwrap()
+            .prove(&public, &ciphertext, b"audit")
+            .unwrap();
+        let proof = stored(&proof);
+        assert_eq!(value, dot(&x, &y));
+        assert_eq!(
+            public.verify(&proof, &ciphertext, &y, value, b"audit"),
+            Ok(())
+        );
+        for result in [
+            public.verify(&proof, &ciphertext, &y, value + 1, b"audit"),
+            public.verify(&proof, &ciphertext, &y, i64::MIN, b"audit"),
+            public.verify(&proof, &again, &y, value, b"audit"),
+            public.verify(&proof, &ciphertext, &[3, 5, 1], value + 2, b"audit"),
+            public.verify(&proof, &ciphertext, &y, value, b"other"),
+        ] {
+            assert_eq!(result, Err(Error::NotVerified { object: "proof" }));
+        }
+        refused(
+            public.verify(&proof, &ciphertext, &y[1..], value, b"audit"),
+            "y has 2",
+        );
+    }
+}
+
+#[test]
+fn limits_and_weak_keys_are_refused() {
+    refused(
+        Params::new(Bounds::new(Params::MAX_LENGTH + 1, 1, 1).unwrap()),
+        "the length",
+    );
+    let (public, master) = params(Mode::Adaptive, 2, 1, 1).setup(&mut seeded(8));
+    refused(
+        PublicKey::from_bytes(&forged(&public, |body| body[21..53].fill(0))),
+        "identity",
+    );
+    assert_eq!(
+        format!("{master:?}"),
+        format!("MasterKey {{ setup: {:?}, .. }}", master.setup_id())
+    );
+}

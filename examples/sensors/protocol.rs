@@ -1,0 +1,233 @@
+//! The four roles in one process. They share nothing but the directory and the bytes of m1 to m5.
+
+use std::ops::RangeInclusive;
+use std::time::{Duration, Instant};
+
+use ec_mife::multi_client::{Authority, Device, Epoch, MemoryLedgerStore, Policy, Round};
+use ec_mife::prelude::*;
+use ec_mife::protocol::{
+    self, Analyst, Directory, Keys, MemoryReadingStore, Owner, Reporter, Request, SigningKey,
+    Storage,
+};
+use ec_mife::{Error, SetupId};
+use rayon::prelude::*;
+use zeroize::Zeroizing;
+
+use crate::common::{Result, now};
+use crate::data::Data;
+use crate::progress;
+
+/// About how many readings go through the protocol at once, well within the limits on messages.
+const BATCH: usize = 8192;
+
+/// What the analyst got for one round.
+#[derive(Clone, Copy)]
+pub(crate) enum Outcome {
+    Sum(i64),
+    /// The policy's minimum is more than reported.
+    TooFew {
+        minimum: usize,
+    },
+    NoReadings,
+}
+
+#[derive(Default)]
+pub(crate) struct Run {
+    /// By round.
+    pub(crate) outcomes: Vec<Outcome>,
+    /// The total length of each of m1 to m5.
+    pub(crate) bytes: [usize; 5],
+    pub(crate) device_time: Duration,
+    pub(crate) storage_time: Duration,
+    pub(crate) owner_time: Duration,
+    pub(crate) analyst_time: Duration,
+}
+
+struct Sensor {
+    device: Device,
+    reporter: Reporter,
+    /// Stands for the device's flash.
+    flash: Zeroizing<[u8; Device::MAX_STORED_LEN]>,
+}
+
+struct Deployment {
+    epoch: Epoch,
+    sensors: Vec<Sensor>,
+    storage: Storage,
+    owner: Owner,
+    /// In memory, which is safe only because the owner's key ends with this process too.
+    ledger: MemoryLedgerStore,
+    analyst: Analyst,
+}
+
+pub(crate) fn run(data: &Data, min_group: usize) -> Result<Run> {
+    let mut deployment = Deployment::new(data, min_group)?;
+    let mut run = Run {
+        outcomes: vec![Outcome::NoReadings; data.rounds.len()],
+        ..Run::default()
+    };
+    let (bar, step) = (
+        progress::bar(data.rounds.len(), "rounds"),
+        BATCH.div_ceil(data.names.len()),
+    );
+    for first in (0..data.rounds.len()).step_by(step) {
+        let end = data.rounds.len().min(first + step);
+        let rounds = first as u64..=end as u64 - 1;
+        // Nobody asks for these rounds again, so each batch can have its own database.
+        let database = MemoryReadingStore::new();
+        deployment.report(data, rounds.clone(), &database, &mut run)?;
+        deployment.analyse(rounds, &database, &mut run)?;
+        bar.set_position(end as u64);
+    }
+    Ok(run)
+}
+
+impl Deployment {
+    fn new(data: &Data, min_group: usize) -> Result<Self> {
+        let rng = &mut rand::rng();
+        let epoch = Epoch::new(SetupId::random(rng), 1, data.bounds)?
+            .with_scale(10u64.pow(data.decimals))?;
+        let (roster, master, devices) = epoch.setup(rng);
+        let (authority, ledger) = Authority::new(master, Policy::new().min_group(min_group))
+            .map_err(|error| format!("--min-group: {error}"))?;
+
+        let [owner_key, storage_key, analyst_key] = [(); 3].map(|()| SigningKey::generate(rng));
+        let device_keys: Vec<_> = devices.iter().map(|_| SigningKey::generate(rng)).collect();
+        let directory = Directory::new(
+            roster,
+            owner_key.verifying_key(),
+            storage_key.verifying_key(),
+            device_keys.iter().map(SigningKey::verifying_key).collect(),
+        )?;
+        let sensors = devices
+            .into_iter()
+            .zip(device_keys)
+            .map(|(device, key)| Sensor {
+                device,
+                reporter: Reporter::new(key, epoch.deployment(), directory.storage().id()),
+                flash: Zeroizing::new([0; Device::MAX_STORED_LEN]),
+            });
+        Ok(Self {
+            epoch,
+            sensors: sensors.collect(),
+            storage: Storage::new(&directory, storage_key)?,
+            owner: Owner::new(
+                &directory,
+                owner_key,
+                authority,
+                [analyst_key.verifying_key()],
+            )?,
+            ledger: MemoryLedgerStore::new(ledger),
+            analyst: Analyst::new(&directory, analyst_key),
+        })
+    }
+
+    /// m1: each device encrypts and signs its own readings, and storage checks and keeps them.
+    fn report(
+        &mut self,
+        data: &Data,
+        rounds: RangeInclusive<u64>,
+        database: &MemoryReadingStore,
+        run: &mut Run,
+    ) -> Result<()> {
+        let messages = timed(&mut run.device_time, || {
+            let rounds: Vec<_> = (rounds.into_par_iter())
+                .map(|number| {
+                    (
+                        Round::new(&self.epoch, number),
+                        &data.rounds[number as usize].values,
+                    )
+                })
+                .collect();
+            let each_device = self.sensors.par_iter_mut().flat_map_iter(|sensor| {
+                rounds.iter().filter_map(|(round, values)| {
+                    let value = *values.get(&sensor.device.index())?;
+                    Some(sensor.report(round, value))
+                })
+            });
+            each_device.collect::<Result<Vec<_>>>()
+        })?;
+        run.bytes[0] += messages.iter().map(Vec::len).sum::<usize>();
+        timed(&mut run.storage_time, || {
+            messages.par_iter().try_for_each(|m1| {
+                self.storage.receive(m1, now()?, database)?;
+                Ok(())
+            })
+        })
+    }
+
+    /// The analyst gets access, fetches the readings, and asks for tokens for whoever reported.
+    fn analyse(
+        &self,
+        rounds: RangeInclusive<u64>,
+        database: &MemoryReadingStore,
+        run: &mut Run,
+    ) -> Result<()> {
+        let weights = vec![1; self.epoch.devices()];
+        let access = self.ask_owner(Request::access(&weights, rounds.clone()), run)?;
+
+        let (m4, mut pending) =
+            self.analyst
+                .request_readings(&access, rounds, now()?, &mut rand::rng())?;
+        let m5 = timed(&mut run.storage_time, || {
+            Ok(self.storage.answer(&m4, now()?, database)?)
+        })?;
+        let rounds = timed(&mut run.analyst_time, || {
+            Ok(self.analyst.accept_readings(&mut pending, &m5, now()?)?)
+        })?;
+        run.bytes[3] += m4.len();
+        run.bytes[4] += m5.len();
+        if rounds.is_empty() {
+            return Ok(());
+        }
+
+        let wanted = rounds.iter().map(|round| (round.number(), round.missing()));
+        let tokens = self.ask_owner(Request::tokens(&weights, wanted), run)?;
+        let sums: Vec<_> = timed(&mut run.analyst_time, || {
+            Ok(rounds
+                .par_iter()
+                .map(|round| tokens.decrypt(round))
+                .collect())
+        })?;
+        for (round, sum) in rounds.iter().zip(sums) {
+            run.outcomes[round.number() as usize] = match sum {
+                Ok(components) => Outcome::Sum(components[0]),
+                Err(protocol::Error::Scheme(Error::RoundGroupTooSmall { minimum, .. })) => {
+                    Outcome::TooFew { minimum }
+                }
+                Err(error) => return Err(error.into()),
+            };
+        }
+        Ok(())
+    }
+
+    /// m2 and m3.
+    fn ask_owner(&self, request: Request, run: &mut Run) -> Result<Keys> {
+        let rng = &mut rand::rng();
+        let (m2, mut pending) = self.analyst.request_keys(request, now()?, rng)?;
+        let m3 = timed(&mut run.owner_time, || {
+            Ok(self.owner.answer(&m2, now()?, &self.ledger, rng)?)
+        })?;
+        run.bytes[1] += m2.len();
+        run.bytes[2] += m3.len();
+        timed(&mut run.analyst_time, || {
+            Ok(self.analyst.accept_keys(&mut pending, &m3, now()?)?)
+        })
+    }
+}
+
+impl Sensor {
+    fn report(&mut self, round: &Round, value: i64) -> Result<Vec<u8>> {
+        let save = |state: &Device| state.to_slice(&mut *self.flash).map(drop);
+        let reading = self.device.encrypt_in(round, &[value], save)?;
+        let mut buffer = [0; Reporter::MAX_MESSAGE_LEN];
+        Ok(self.reporter.sign(&reading, now()?, &mut buffer)?.to_vec())
+    }
+}
+
+fn timed<T>(total: &mut Duration, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let start = Instant::now();
+    let result = work();
+    *total += start.elapsed();
+    result
+}

@@ -1,0 +1,31 @@
+//! Building an example, for a test that runs it.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::{Deserializer, Value};
+
+/// The path of the example called `name`. Cargo doesn't build examples for `--test`, so this asks
+/// it to.
+pub(crate) fn example(name: &str) -> PathBuf {
+    let built = Command::new(env!("CARGO"))
+        .args([
+            "build",
+            "--message-format=json-render-diagnostics",
+            "--example",
+            name,
+        ])
+        .args((!cfg!(debug_assertions)).then_some("--release"))
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .output()
+        .unwrap();
+    assert!(
+        built.status.success(),
+        "{}",
+        String::from_utf8_lossy(&built.stderr)
+    );
+    let mut messages = Deserializer::from_slice(&built.stdout).into_iter::<Value>();
+    messages
+        .find_map(|message| message.unwrap()["executable"].as_str().map(PathBuf::from))
+        .unwrap()
+}
