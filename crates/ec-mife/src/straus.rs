@@ -1,7 +1,8 @@
 //! xG + sU + tV in constant time, with no allocator and no tables in flash.
 //!
 //! dalek's multiscalar multiplication allocates, and its plain one would double three times over.
-//! This is Straus's method: the three terms share one chain of doublings.
+//! This is Straus's method: the three terms share one chain of doublings. Every digit of s and t is
+//! odd, so one table of eight points serves both, which is what keeps a device within 8 KB of stack.
 
 use curve25519_dalek::constants::RISTRETTO_BASEPOINT_POINT;
 use curve25519_dalek::traits::Identity;
@@ -11,64 +12,81 @@ use zeroize::Zeroizing;
 
 use crate::group::{Bases, bit_length, sign_and_magnitude};
 
-const WINDOW: usize = 4;
-const DIGITS: usize = 64;
-/// A signed digit's magnitude is at most this.
-const MULTIPLES: usize = 1 << (WINDOW - 1);
+/// Each digit takes two bits, and a scalar is below 2^253.
+const DIGITS: usize = 127;
+
+/// aU + bV for a = 1, 3 and b = −3, −1, 1, 3. The other pairs of digits are the negatives of these.
+type Table = [RistrettoPoint; 8];
 
 /// Takes a time that depends only on `bound`, the largest |x|.
-// Not inlined, so that its tables leave the stack before the caller saves and signs.
+// Not inlined, so that its table leaves the stack before the caller saves and signs.
 #[inline(never)]
 pub(crate) fn encrypt(secret: &[Scalar; 2], bases: &Bases, x: i64, bound: u64) -> RistrettoPoint {
-    let mut tables = [[RistrettoPoint::identity(); MULTIPLES]; 2];
-    for (table, base) in tables.iter_mut().zip(bases) {
-        table[0] = *base;
-        for i in 1..MULTIPLES {
-            table[i] = table[i - 1] + base;
-        }
-    }
-    let digits = secret.each_ref().map(signed_digits);
+    let mut table = [RistrettoPoint::identity(); 8];
+    fill(&mut table, bases);
+    let [s, t] = &secret.each_ref().map(recode);
     let (negative, magnitude) = sign_and_magnitude(x);
-    let mut unit = Zeroizing::new(RISTRETTO_BASEPOINT_POINT);
-    unit.conditional_negate(negative);
 
     let mut sum = RistrettoPoint::identity();
-    for bit in (0..=WINDOW * (DIGITS - 1)).rev() {
+    for bit in (0..=2 * (DIGITS - 1)).rev() {
         sum = sum + sum;
-        if bit % WINDOW == 0 {
-            for (table, digits) in tables.iter().zip(&digits) {
-                sum += select(table, digits[bit / WINDOW]);
-            }
+        if bit % 2 == 0 {
+            let window = |recoded: &Scalar| (recoded.as_bytes()[bit / 8] >> (bit % 8)) & 3;
+            add_entry(&mut sum, &table, window(s), window(t));
         }
         if bit < bit_length(bound) {
-            let set = Choice::from((magnitude >> bit) as u8 & 1);
-            sum += RistrettoPoint::conditional_select(&RistrettoPoint::identity(), &unit, set);
+            add_unit(
+                &mut sum,
+                Choice::from((magnitude >> bit) as u8 & 1),
+                negative,
+            );
         }
     }
     sum
 }
 
-/// Digits from −8 to 7, least significant first. A scalar is below 2^253, so the last carry is 0.
-fn signed_digits(scalar: &Scalar) -> Zeroizing<[i8; DIGITS]> {
-    let (mut digits, mut carry) = (Zeroizing::new([0; DIGITS]), 0i8);
-    for (i, digit) in digits.iter_mut().enumerate() {
-        let nibble = (scalar.as_bytes()[i / 2] >> (WINDOW * (i % 2))) & 15;
-        let sum = (nibble as i8).wrapping_add(carry);
-        carry = sum.wrapping_add(8) >> WINDOW;
-        *digit = sum.wrapping_sub(carry << WINDOW);
+#[inline(never)]
+fn fill(table: &mut Table, [u, v]: &Bases) {
+    let (twice_u, twice_v) = (u + u, v + v);
+    table[0] = u - v - twice_v;
+    for i in 1..8 {
+        table[i] = match i {
+            ..4 => table[i - 1] + twice_v,
+            _ => table[i - 4] + twice_u,
+        };
     }
-    digits
 }
 
-/// `digit` times the table's first entry. Every entry is read.
-fn select(table: &[RistrettoPoint; MULTIPLES], digit: i8) -> RistrettoPoint {
-    let (negative, magnitude) = sign_and_magnitude(digit.into());
+/// The m whose two-bit windows wᵢ give `scalar` = Σ (2wᵢ − 3)·4ⁱ = 2m − (4^DIGITS − 1).
+fn recode(scalar: &Scalar) -> Zeroizing<Scalar> {
+    let mut ones = [0xff; 32];
+    ones[31] >>= 256 - 2 * DIGITS;
+    let twice = Zeroizing::new(scalar + Scalar::from_bytes_mod_order(ones));
+    Zeroizing::new(twice.div_by_2())
+}
+
+/// Adds (2s − 3)U + (2t − 3)V. Every entry is read.
+#[inline(never)]
+fn add_entry(sum: &mut RistrettoPoint, table: &Table, s: u8, t: u8) {
+    // Flipping a window's bits negates its digit.
+    let negative = Choice::from((s >> 1) ^ 1);
+    let flip = u8::conditional_select(&0, &3, negative);
+    let wanted = ((s ^ flip) & 1) << 2 | (t ^ flip);
     let mut point = RistrettoPoint::identity();
-    for (multiple, entry) in (1u8..).zip(table) {
-        point.conditional_assign(entry, multiple.ct_eq(&(magnitude as u8)));
+    for (index, entry) in (0u8..).zip(table) {
+        point.conditional_assign(entry, index.ct_eq(&wanted));
     }
     point.conditional_negate(negative);
-    point
+    *sum += point;
+}
+
+/// Adds ±G if `set`, and otherwise the identity.
+#[inline(never)]
+fn add_unit(sum: &mut RistrettoPoint, set: Choice, negative: Choice) {
+    let mut point = Zeroizing::new(RistrettoPoint::identity());
+    point.conditional_assign(&RISTRETTO_BASEPOINT_POINT, set);
+    point.conditional_negate(negative);
+    *sum += &*point;
 }
 
 #[cfg(test)]
