@@ -5,6 +5,7 @@
 use std::cell::LazyCell;
 use std::convert::Infallible;
 use std::hint::black_box;
+use std::sync::Once;
 use std::time::Duration;
 
 use criterion::measurement::WallTime;
@@ -48,9 +49,10 @@ fn main() {
 }
 
 fn time<T>(group: &mut Group<'_>, name: &str, length: usize, mut work: impl FnMut() -> T) {
+    let first = Once::new();
     group.bench_function(BenchmarkId::new(name, length), |b| {
         // What is made lazily is made here, and only for the cases that a filter lets through.
-        work();
+        first.call_once(|| drop(work()));
         b.iter(&mut work);
     });
 }

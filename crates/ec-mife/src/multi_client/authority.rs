@@ -40,10 +40,6 @@ impl Authority {
 
     /// For each round and its weights, the token or the policy's refusal. The ledger is stored once
     /// for them all. Asking again for the same token is always allowed.
-    #[expect(
-        clippy::type_complexity,
-        reason = "an alias would hide the two kinds of failure"
-    )]
     pub fn issue_tokens<S: LedgerStore + ?Sized>(
         &self,
         requests: &[(u64, impl AsRef<[i64]> + Sync)],
