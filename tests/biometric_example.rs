@@ -2,6 +2,8 @@
 
 #![cfg(test)]
 
+mod common;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -13,33 +15,10 @@ use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-/// Cargo doesn't build examples for `--test`, so this asks it to. `BIOMETRIC_EXAMPLE` names a
-/// built one instead, for a machine with no Cargo.
-static EXAMPLE: LazyLock<PathBuf> = LazyLock::new(|| {
-    if let Some(path) = std::env::var_os("BIOMETRIC_EXAMPLE") {
-        return fs::canonicalize(path).unwrap();
-    }
-    let built = Command::new(env!("CARGO"))
-        .args([
-            "build",
-            "--example",
-            "biometric",
-            "--message-format",
-            "json-render-diagnostics",
-        ])
-        .args((!cfg!(debug_assertions)).then_some("--release"))
-        .current_dir(env!("CARGO_MANIFEST_DIR"))
-        .output()
-        .unwrap();
-    assert!(
-        built.status.success(),
-        "{}",
-        String::from_utf8_lossy(&built.stderr)
-    );
-    let mut messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter::<Value>();
-    messages
-        .find_map(|message| message.unwrap()["executable"].as_str().map(PathBuf::from))
-        .unwrap()
+/// `BIOMETRIC_EXAMPLE` names a built one, for a machine with no Cargo.
+static EXAMPLE: LazyLock<PathBuf> = LazyLock::new(|| match std::env::var_os("BIOMETRIC_EXAMPLE") {
+    Some(path) => fs::canonicalize(path).unwrap(),
+    None => common::example("biometric"),
 });
 
 const ENROL: &str = "enrol eye.json --device d --server s";
@@ -320,7 +299,7 @@ fn bad_input_names_the_file_and_is_not_counted() {
 }
 
 #[test]
-#[ignore = "reads ../shared"]
+#[ignore = "reads data that is not shipped"]
 fn shared_data_pairs_give_the_expected_counts() {
     let iris = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/iris");
     let pairs: Vec<Value> =

@@ -209,7 +209,7 @@ fn fitbit_hour(text: &str) -> String {
 }
 
 #[test]
-#[ignore = "reads ../shared"]
+#[ignore = "reads data that is not shipped"]
 fn shared_data_fitbit_gives_all_736_sums() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../shared/data/readings/hourlySteps_merged.csv");

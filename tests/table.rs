@@ -383,7 +383,7 @@ fn decimals_display_exactly_and_as_json() {
 }
 
 #[test]
-#[ignore = "reads ../shared"]
+#[ignore = "reads data that is not shipped"]
 fn shared_data_exports_give_their_known_totals() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/readings");
     let read = |name: &str, flags: &str| read_path(&folder.join(name), flags);

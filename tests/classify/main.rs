@@ -3,6 +3,8 @@
 #![cfg(test)]
 
 mod classifying;
+#[path = "../common/mod.rs"]
+mod common;
 mod scratch;
 mod shipped;
 mod training;

@@ -12,29 +12,10 @@ use qfe::classifier::Model;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::ROOT;
-
-/// The folder of the built examples. Cargo doesn't build them for `--test`, so this asks it to.
+/// The folder of the built examples.
 static EXAMPLES: LazyLock<PathBuf> = LazyLock::new(|| {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(
-        "build --example classify --example train --message-format json-render-diagnostics"
-            .split(' '),
-    );
-    cargo.args((!cfg!(debug_assertions)).then_some("--release"));
-    let messages = succeeded(cargo.current_dir(ROOT).output().unwrap());
-    let executable = |line| {
-        Some(PathBuf::from(
-            serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?,
-        ))
-    };
-    messages
-        .lines()
-        .find_map(executable)
-        .unwrap()
-        .parent()
-        .unwrap()
-        .into()
+    let [built, _] = ["classify", "train"].map(crate::common::example);
+    built.parent().unwrap().into()
 });
 
 pub(crate) fn succeeded(output: Output) -> String {
