@@ -107,6 +107,16 @@ kinds! {
     PHE_RECIPIENT = 0x0716, "an ec-phe recipient";
     PHE_SHARE_TOKEN = 0x0717, "an ec-phe share token";
     PHE_REENCRYPTED = 0x0718, "an ec-phe re-encrypted ciphertext";
+
+    CLOUD_KEY_FILE = 0x0801, "a phe-cloud key file";
+    CLOUD_CARD = 0x0802, "a phe-cloud user's card";
+    CLOUD_SIGNED = 0x0803, "a phe-cloud message with its signer's key";
+    CLOUD_REPLY = 0x0804, "a phe-cloud reply";
+    CLOUD_DIRECTORY = 0x0810, "a phe-cloud directory";
+    CLOUD_REQUEST = 0x0811, "a phe-cloud request";
+    CLOUD_GRANT_NOTE = 0x0812, "a note to a phe-cloud grantee";
+    CLOUD_GROUP_ENTRY = 0x0813, "an entry in a phe-cloud group's log";
+    CLOUD_GROUP_KEYS = 0x0814, "a phe-cloud group's keys";
 }
 
 impl Kind {

@@ -1,0 +1,322 @@
+//! Giving access to a stream, and taking it back.
+
+use std::ops::{Range, RangeBounds, RangeInclusive};
+
+use envelope::Id;
+use fe_core::Stored;
+use fe_core::stored::Kind;
+
+use super::Client;
+use super::groups::Group;
+use super::index::Secret;
+use super::owned::{Given, Holder, Owned, spans};
+use super::queries::in_requests;
+use super::time::{Grid, Interval};
+use crate::Mode;
+use crate::error::{Error, Result};
+use crate::field::{Field, choice, records};
+use crate::limits::{MAX_GRANTS, at_most};
+use crate::messages::{CloseBuckets, Permit, Scope};
+
+choice! {
+    /// Whom a grant is for.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    #[non_exhaustive]
+    pub enum Grantee {
+        /// One user.
+        User {
+            /// The name that the identity provider knows them by.
+            name: String,
+        } = 0,
+        /// Whoever is a member of a group at the time.
+        Group {
+            /// The group.
+            group: Group,
+        } = 1,
+    }
+}
+
+choice! {
+    /// What a grant opens.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[non_exhaustive]
+    pub enum Access {
+        /// Each reading in the range, and the sum of any part of it.
+        Readings = 0,
+        /// Only the count and the sum of each bucket that the owner has closed.
+        Aggregates = 1,
+    }
+}
+
+choice! {
+    pub(crate) enum Opening {
+        /// Each epoch's key to its tags and times.
+        Readings { indexes: Vec<Secret> } = 0,
+        Aggregates { grid: Grid, label_offset: i64 } = 1,
+    }
+}
+
+records! {
+    /// What the owner seals to a grantee.
+    pub(crate) struct Note {
+        pub(crate) stream: String,
+        pub(crate) decimals: u32,
+        pub(crate) times: Interval,
+        pub(crate) opening: Opening,
+    }
+}
+
+impl From<&str> for Grantee {
+    fn from(name: &str) -> Self {
+        Self::User { name: name.into() }
+    }
+}
+
+impl From<&Group> for Grantee {
+    fn from(group: &Group) -> Self {
+        Self::Group {
+            group: group.clone(),
+        }
+    }
+}
+
+/// Access that this user has given.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Grant {
+    stream: String,
+    id: Id,
+    grantee: Grantee,
+    access: Access,
+    times: Interval,
+}
+
+impl Grant {
+    fn new(stream: &str, given: &Given) -> Self {
+        Self {
+            stream: stream.into(),
+            id: given.id,
+            grantee: given.grantee.clone(),
+            access: given.access,
+            times: given.times,
+        }
+    }
+
+    /// The stream's name.
+    pub fn stream(&self) -> &str {
+        &self.stream
+    }
+
+    /// Whom it is for.
+    pub fn grantee(&self) -> &Grantee {
+        &self.grantee
+    }
+
+    /// What it opens.
+    pub fn access(&self) -> Access {
+        self.access
+    }
+
+    /// The times that it covers.
+    pub fn range(&self) -> RangeInclusive<i64> {
+        self.times.first..=self.times.last
+    }
+}
+
+/// Ties a note to one grant, as one revision of the stream has it.
+pub(super) fn note_context(stream: Id, grant: Id, revision: Id) -> Vec<u8> {
+    (stream, (grant, revision)).encode()
+}
+
+impl Client {
+    /// Lets a user, given by name, or a [`Group`] query `range` of a stream, with readings that
+    /// arrive later. The same call again gives the same grant. A stream has up to 32.
+    ///
+    /// The cloud enforces the range and the `access`. If it colludes with the grantee, they can
+    /// read the whole stream.
+    pub fn grant(
+        &mut self,
+        stream: &str,
+        grantee: impl Into<Grantee>,
+        access: Access,
+        range: impl RangeBounds<i64>,
+    ) -> Result<Grant> {
+        let (mut owned, grantee) = (self.current(stream)?.clone(), grantee.into());
+        if owned.options.mode != Mode::Sharing {
+            return Err(Error::NotAllowed(format!(
+                "the stream {stream:?} is not in sharing mode"
+            )));
+        }
+        let times = Interval::ALL.select(&range);
+        let times = times.ok_or_else(|| Error::not_allowed("the range of a grant is empty"))?;
+        // Readings of part of a bucket, taken from its sum, would give away the rest of it.
+        if owned.options.grid.is_some() || access == Access::Aggregates {
+            grid(&owned)?.labels(owned.label_offset, times)?;
+        }
+        let holder = match &grantee {
+            Grantee::Group { group } => self.group_holder(self.group_id(group)?)?,
+            Grantee::User { name } => {
+                let card = self.lookup(name)?;
+                Holder {
+                    id: card.id(),
+                    generation: 0,
+                    address: Some(card.address),
+                }
+            }
+        };
+        let same = |given: &&Given| {
+            (given.holder.id, given.access, given.times) == (holder.id, access, times)
+        };
+        if let Some(given) = owned.grants.iter().find(same) {
+            return Ok(Grant::new(stream, given));
+        }
+        at_most("the number of grants", owned.grants.len() + 1, MAX_GRANTS)?;
+        let given = Given {
+            id: self.fresh_id(),
+            grantee,
+            access,
+            times,
+            holder,
+        };
+        let grant = Grant::new(stream, &given);
+        owned.grants.push(given);
+        self.revise(owned)?;
+        Ok(grant)
+    }
+
+    /// A stream's grants, from the oldest.
+    pub fn grants(&mut self, stream: &str) -> Result<Vec<Grant>> {
+        let grants = self.current(stream)?.grants.iter();
+        Ok(grants.map(|given| Grant::new(stream, given)).collect())
+    }
+
+    /// Ends a grant, if it still stands, and in the same step starts a new epoch. So its token opens
+    /// nothing that is appended from now on. To cut the token off from the older epochs too,
+    /// [re-key](Client::rekey) them.
+    pub fn revoke(&mut self, grant: &Grant) -> Result<()> {
+        self.revoke_if(&grant.stream, |given| given.id == grant.id)
+    }
+
+    pub(super) fn revoke_if(&mut self, stream: &str, ends: impl Fn(&Given) -> bool) -> Result<()> {
+        let mut owned = self.current(stream)?.clone();
+        if !owned.grants.iter().any(&ends) {
+            return Ok(());
+        }
+        owned.grants.retain(|given| !ends(given));
+        owned.start_epoch(&mut self.rng);
+        self.revise(owned)
+    }
+
+    /// Declares the buckets of `range` complete, which opens them to grants of aggregates. Gives how
+    /// many of them are closed.
+    ///
+    /// A closed bucket's sum never changes, whatever is appended or deleted later. One with too few
+    /// readings stays open, and a later call may close it.
+    pub fn close_buckets(&mut self, stream: &str, range: Range<i64>) -> Result<u64> {
+        let owned = self.current(stream)?;
+        let (grid, offset) = (grid(owned)?, owned.label_offset);
+        let (stream, indexes) = (owned.id, owned.indexes());
+        grid.label(offset, range.start)?;
+        grid.label(offset, range.end)?;
+        let mut closed = 0u64;
+        in_requests(
+            &Interval::cut(range, grid.width())?,
+            indexes.len(),
+            |buckets| {
+                let bucket = |times: &Interval| {
+                    Ok((grid.label(offset, times.first)?, spans(&indexes, *times)))
+                };
+                let buckets = buckets.iter().map(bucket).collect::<Result<_>>()?;
+                closed = closed.saturating_add(self.call(&CloseBuckets { stream, buckets })?);
+                Ok(())
+            },
+        )?;
+        Ok(closed)
+    }
+
+    /// Moves a stream's grants to their groups' newest keys, with a new epoch if someone has left.
+    /// An append or a re-key does this by itself, so only an idle stream needs the call.
+    pub fn follow_groups(&mut self, stream: &str) -> Result<()> {
+        let mut owned = self.current(stream)?.clone();
+        let (mut changed, mut exposed) = (false, false);
+        for given in &mut owned.grants {
+            if !matches!(given.grantee, Grantee::Group { .. }) {
+                continue;
+            }
+            let holder = self.group_holder(given.holder.id)?;
+            if holder.generation < given.holder.generation {
+                return Err(Error::bad_reply("a group's log has lost entries"));
+            }
+            if holder != given.holder {
+                // A grant that was waiting for a key has no token for the present epoch.
+                exposed |= given.holder.address.is_some();
+                changed = true;
+                given.holder = holder;
+            }
+        }
+        if exposed {
+            owned.start_epoch(&mut self.rng);
+        }
+        if changed { self.revise(owned) } else { Ok(()) }
+    }
+
+    /// The stream's grants, as the cloud is to hold them.
+    pub(super) fn permits(&mut self, stream: &Owned) -> Result<Vec<Permit>> {
+        let (indexes, mut permits) = (stream.indexes(), Vec::new());
+        for given in &stream.grants {
+            let Some(address) = &given.holder.address else {
+                continue;
+            };
+            let (scope, opening) = match given.access {
+                Access::Readings => {
+                    let spans = spans(&indexes, given.times);
+                    let indexes = stream
+                        .epochs
+                        .iter()
+                        .map(|epoch| epoch.index.clone())
+                        .collect();
+                    (Scope::Readings { spans }, Opening::Readings { indexes })
+                }
+                Access::Aggregates => {
+                    let (grid, label_offset) = (grid(stream)?, stream.label_offset);
+                    let (first, last) = grid.labels(label_offset, given.times)?;
+                    (
+                        Scope::Buckets { first, last },
+                        Opening::Aggregates { grid, label_offset },
+                    )
+                }
+            };
+            let note = Note {
+                stream: stream.name.clone(),
+                decimals: stream.options.decimals,
+                times: given.times,
+                opening,
+            };
+            let context = note_context(stream.id, given.id, stream.revision);
+            let kind = Kind::CLOUD_GRANT_NOTE;
+            let tokens = stream
+                .epochs
+                .iter()
+                .map(|epoch| epoch.data.share_token(&address.recipient));
+            permits.push(Permit {
+                id: given.id,
+                grantee: given.holder.id,
+                generation: given.holder.generation,
+                recipient: address.recipient.to_bytes(),
+                tokens: tokens.collect::<Result<_>>()?,
+                scope,
+                note: self.seal(kind, (given.holder.id, address), &context, &note)?,
+            });
+        }
+        Ok(permits)
+    }
+}
+
+fn grid(stream: &Owned) -> Result<Grid> {
+    let missing = || {
+        Error::NotAllowed(format!(
+            "the stream {:?} was made with no grid",
+            stream.name
+        ))
+    };
+    stream.options.grid.ok_or_else(missing)
+}

@@ -1,0 +1,203 @@
+//! A user's secrets, in one file.
+
+use std::ffi::OsString;
+use std::fs::{File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use ec_phe::ReceivingKey;
+use envelope::{SigningKey, UnsealingKey};
+use fe_core::stored::{FRAME_LEN, Kind};
+use fe_core::{SetupId, Stored};
+use rand::CryptoRng;
+use tempfile::NamedTempFile;
+use zeroize::Zeroizing;
+
+use super::owned::Owned;
+use crate::error::{Error, Result};
+use crate::field::{records, stored};
+use crate::identity::{Address, Card};
+use crate::limits::{at_most, check_name};
+
+const MAX_LEN: usize = 64 << 20;
+const MAX_STREAMS: usize = 4096;
+
+records! {
+    #[derive(Clone)]
+    pub(crate) struct Keys {
+        pub(crate) name: String,
+        pub(crate) signing: SigningKey,
+        pub(crate) inbox: Inbox,
+        /// The cloud that the streams are in, from the first connection on.
+        pub(crate) deployment: Option<SetupId>,
+        pub(crate) streams: Vec<Owned>,
+    }
+
+    /// The secrets behind an [`Address`].
+    #[derive(Clone)]
+    pub(crate) struct Inbox {
+        pub(crate) unsealing: UnsealingKey,
+        pub(crate) receiving: Box<ReceivingKey>,
+    }
+}
+
+stored!(Keys, Kind::CLOUD_KEY_FILE, MAX_LEN - FRAME_LEN);
+
+impl Inbox {
+    pub(crate) fn generate<R: CryptoRng + ?Sized>(rng: &mut R) -> Self {
+        Self {
+            unsealing: UnsealingKey::generate(rng),
+            receiving: Box::new(ReceivingKey::generate(rng)),
+        }
+    }
+
+    pub(crate) fn address(&self) -> Address {
+        Address {
+            sealing: self.unsealing.sealing_key(),
+            recipient: self.receiving.recipient(),
+        }
+    }
+}
+
+/// A user's identity, and the keys of their streams. Without it their data is lost.
+///
+/// The file is replaced atomically and, on Unix, is readable by its owner alone. It is not
+/// encrypted. While it is open, a lock on a file beside it keeps other processes out.
+pub struct KeyFile {
+    path: PathBuf,
+    pub(crate) keys: Keys,
+    _lock: File,
+}
+
+impl KeyFile {
+    /// Makes a user with fresh keys. It is an error if `path` exists.
+    pub fn create<R: CryptoRng + ?Sized>(
+        path: impl AsRef<Path>,
+        name: &str,
+        rng: &mut R,
+    ) -> Result<Self> {
+        check_name(name)?;
+        let keys = Keys {
+            name: name.into(),
+            signing: SigningKey::generate(rng),
+            inbox: Inbox::generate(rng),
+            deployment: None,
+            streams: Vec::new(),
+        };
+        let create = || {
+            let path = std::path::absolute(&path)?;
+            let _lock = lock(&path)?;
+            if path.try_exists()? {
+                let cause = "the file exists, and keys are never overwritten";
+                return Err(io::Error::new(io::ErrorKind::AlreadyExists, cause));
+            }
+            save(&path, &keys)?;
+            Ok(Self { path, keys, _lock })
+        };
+        create().map_err(in_file(path.as_ref()))
+    }
+
+    /// Opens a file that [`KeyFile::create`] made.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let open = || {
+            // Saving must replace the file itself, and not a link to it.
+            let path = fs::canonicalize(&path)?;
+            let _lock = lock(&path)?;
+            let invalid = |fault| io::Error::new(io::ErrorKind::InvalidData, fault);
+            let len = fs::metadata(&path)?.len().try_into().unwrap_or(usize::MAX);
+            at_most("the length of a key file", len, MAX_LEN).map_err(invalid)?;
+            let keys = Keys::from_bytes(&Zeroizing::new(fs::read(&path)?)).map_err(invalid)?;
+            keys.streams
+                .iter()
+                .try_for_each(Owned::check)
+                .map_err(invalid)?;
+            Ok(Self { path, keys, _lock })
+        };
+        open().map_err(in_file(path.as_ref()))
+    }
+
+    /// The user's name and public keys, for the identity provider.
+    pub fn card(&self) -> Card {
+        Card {
+            name: self.keys.name.clone(),
+            verifying: self.keys.signing.verifying_key(),
+            address: self.keys.inbox.address(),
+        }
+    }
+
+    pub(crate) fn stream(&self, name: &str) -> Result<&Owned> {
+        let stream = self.keys.streams.iter().find(|stream| stream.name == name);
+        stream.ok_or_else(|| Error::UnknownStream(name.into()))
+    }
+
+    /// Adds a stream, or replaces the one of its name.
+    pub(crate) fn put(&mut self, stream: Owned) -> Result<()> {
+        self.update(|keys| {
+            keys.streams.retain(|other| other.name != stream.name);
+            keys.streams.push(stream);
+        })
+    }
+
+    /// Changes the keys on disk, and then in memory.
+    pub(crate) fn update(&mut self, change: impl FnOnce(&mut Keys)) -> Result<()> {
+        let mut keys = self.keys.clone();
+        change(&mut keys);
+        at_most("the number of streams", keys.streams.len(), MAX_STREAMS)?;
+        at_most(
+            "the length of the key file",
+            keys.stored_len() as usize,
+            MAX_LEN,
+        )?;
+        save(&self.path, &keys).map_err(in_file(&self.path))?;
+        self.keys = keys;
+        Ok(())
+    }
+}
+
+impl fmt::Debug for KeyFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KeyFile")
+            .field("path", &self.path)
+            .field("name", &self.keys.name)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The lock is on another file because each save replaces the keys' own.
+fn lock(path: &Path) -> io::Result<File> {
+    let (mut name, mut options) = (OsString::from(path), File::options());
+    name.push(".lock");
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.append(true).create(true).open(name)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::Error(cause)) => Err(cause),
+        Err(TryLockError::WouldBlock) => Err(io::Error::new(
+            io::ErrorKind::ResourceBusy,
+            "the key file is open elsewhere",
+        )),
+    }
+}
+
+fn save(path: &Path, keys: &Keys) -> io::Result<()> {
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    // A temporary file is made readable only by its owner.
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(&Zeroizing::new(keys.to_bytes()))?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    // This makes the rename durable. Windows can't open a folder to do so.
+    if cfg!(unix) {
+        File::open(folder)?.sync_all()?;
+    }
+    Ok(())
+}
+
+fn in_file(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    |cause| Error::File {
+        path: path.into(),
+        cause,
+    }
+}

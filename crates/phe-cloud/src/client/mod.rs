@@ -1,0 +1,178 @@
+//! The client engine, which is the only place where keys are.
+
+mod data_key;
+mod grants;
+mod groups;
+pub(crate) mod index;
+pub(crate) mod key_file;
+mod owned;
+mod queries;
+mod results;
+mod shared;
+mod streams;
+pub(crate) mod time;
+mod transport;
+mod view;
+
+use std::fmt;
+
+use envelope::{Envelope, Id, Route};
+use fe_core::stored::Kind;
+use rand::rngs::StdRng;
+use rand::{CryptoRng, RngExt, SeedableRng};
+
+pub use self::grants::{Access, Grant, Grantee};
+pub use self::groups::Group;
+pub use self::key_file::KeyFile;
+pub use self::owned::StreamOptions;
+pub use self::results::{Bucket, Reading, Summary};
+pub use self::shared::Shared;
+pub use self::time::Grid;
+pub use self::transport::ClientOptions;
+use self::transport::Transport;
+pub use self::view::Source;
+use crate::error::{Error, Refusal, Result};
+use crate::field::{Blob, Field};
+use crate::identity::{Address, Card, IdentityProvider};
+use crate::messages::Request;
+use crate::signed::{Signed, now};
+
+/// How often a step is tried when what it depends on keeps changing under it.
+const ATTEMPTS: usize = 4;
+
+/// One user's connection to the cloud. Its calls block.
+///
+/// Times are integers in a unit of your choice. After an error that leaves the outcome open, such as
+/// [`Error::Unreachable`] or a crash, repeat the call.
+pub struct Client {
+    pub(crate) file: KeyFile,
+    pub(crate) transport: Transport,
+    identities: Box<dyn IdentityProvider>,
+    rng: StdRng,
+}
+
+impl Client {
+    /// Connects with the default options. `rng` seeds all the client's keys and nonces.
+    ///
+    /// A change of keys or grants that was saved but not acknowledged, such as a revocation that a
+    /// crash cut short, is sent now.
+    pub fn connect<R: CryptoRng + ?Sized>(
+        url: &str,
+        keys: KeyFile,
+        identities: impl IdentityProvider + 'static,
+        rng: &mut R,
+    ) -> Result<Self> {
+        Self::connect_with(url, keys, identities, &ClientOptions::default(), rng)
+    }
+
+    /// Like [`Client::connect`], with `options`.
+    pub fn connect_with<R: CryptoRng + ?Sized>(
+        url: &str,
+        mut keys: KeyFile,
+        identities: impl IdentityProvider + 'static,
+        options: &ClientOptions,
+        rng: &mut R,
+    ) -> Result<Self> {
+        let transport = Transport::connect(url, options)?;
+        match keys.keys.deployment {
+            None => keys.update(|keys| keys.deployment = Some(transport.deployment))?,
+            Some(own) if own == transport.deployment => {}
+            Some(_) => return Err(Error::not_allowed("the key file belongs to another cloud")),
+        }
+        let mut client = Self {
+            file: keys,
+            transport,
+            identities: Box::new(identities),
+            rng: StdRng::from_rng(rng),
+        };
+        for stream in client.streams() {
+            match client.sync(&stream) {
+                // One stream that has moved on mustn't block the rest. Each use of it says so.
+                Err(error)
+                    if matches!(error.refusal(), Some(Refusal::Conflict | Refusal::NotFound)) => {}
+                result => result?,
+            }
+        }
+        Ok(client)
+    }
+
+    pub(crate) fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply> {
+        self.transport
+            .call(&self.file.keys.signing, request, &mut self.rng)
+    }
+
+    fn id(&self) -> Id {
+        self.file.keys.signing.verifying_key().id()
+    }
+
+    fn fresh_id(&mut self) -> Id {
+        Id::new(self.rng.random())
+    }
+
+    fn lookup(&self, name: &str) -> Result<Card> {
+        let card = self.identities.lookup(name)?;
+        if card.name != name {
+            return Err(Error::Identity(format!(
+                "the card for {name:?} names {:?}",
+                card.name
+            )));
+        }
+        Ok(card)
+    }
+
+    fn route(&self, kind: Kind, recipient: Id) -> Route {
+        Route::new(kind, self.transport.deployment, self.id(), recipient)
+    }
+
+    /// Signs `secret`, and seals it to a user or a group. `context` must be given again to open it.
+    fn seal(
+        &mut self,
+        kind: Kind,
+        (recipient, address): (Id, &Address),
+        context: &[u8],
+        secret: &impl Field,
+    ) -> Result<Blob> {
+        let (route, body) = (
+            self.route(kind, recipient),
+            zeroize::Zeroizing::new(secret.encode()),
+        );
+        let key = &self.file.keys.signing;
+        let sealed = key.seal(
+            route,
+            now(),
+            &body,
+            &address.sealing,
+            context,
+            &mut self.rng,
+        )?;
+        Ok(self.signed(sealed).encode())
+    }
+
+    fn signed(&self, envelope: Envelope) -> Signed {
+        let signer = self.file.keys.signing.verifying_key();
+        Signed { signer, envelope }
+    }
+
+    /// Runs `step`, and again after `refresh` for as long as the cloud says that it is outdated.
+    fn until_current<T>(
+        &mut self,
+        mut step: impl FnMut(&mut Self) -> Result<T>,
+        mut refresh: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<T> {
+        for _ in 1..ATTEMPTS {
+            match step(self) {
+                Err(error) if error.refusal() == Some(Refusal::Outdated) => refresh(self)?,
+                result => return result,
+            }
+        }
+        step(self)
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client")
+            .field("keys", &self.file)
+            .finish_non_exhaustive()
+    }
+}

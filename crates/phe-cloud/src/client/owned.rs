@@ -1,0 +1,164 @@
+//! A stream as its owner's key file holds it. The file leads, and the cloud follows.
+
+use ec_phe::Split;
+use envelope::Id;
+use rand::{CryptoRng, RngExt};
+
+use super::data_key::DataKey;
+use super::grants::{Access, Grantee};
+use super::index::{Index, Secret};
+use super::time::{Grid, Interval, MAX_NUMBER};
+use crate::Mode;
+use crate::field::records;
+use crate::identity::Address;
+use crate::limits::MAX_EPOCHS;
+use crate::messages::{Settings, Span};
+
+records! {
+    /// What is fixed when a stream is made.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[non_exhaustive]
+    pub struct StreamOptions {
+        /// Whether the stream can be shared.
+        pub mode: Mode,
+        /// The size of its values. Each 16 bits cost as much again.
+        pub split: Split,
+        /// The scale: values count units of 10^−`decimals`. At most 18, and by default 0.
+        pub decimals: u32,
+        /// The buckets for grants of aggregates. With a grid, every grant is of whole buckets.
+        pub grid: Option<Grid>,
+    }
+
+    #[derive(Clone)]
+    pub(crate) struct Owned {
+        pub(crate) name: String,
+        pub(crate) id: Id,
+        pub(crate) options: StreamOptions,
+        /// Turns the names of batches into ids.
+        pub(crate) batches: Secret,
+        pub(crate) label_offset: i64,
+        pub(crate) epochs: Vec<Epoch>,
+        pub(crate) grants: Vec<Given>,
+        /// A revoked token opens the last epoch, and there is no room for another.
+        pub(crate) exhausted: bool,
+        pub(crate) revision: Id,
+        /// The revision that the cloud last acknowledged.
+        pub(crate) confirmed: Option<Id>,
+        /// An epoch that is being re-keyed, and the key that the cloud may still have it under.
+        pub(crate) retiring: Option<(u32, DataKey)>,
+    }
+
+    #[derive(Clone)]
+    pub(crate) struct Epoch {
+        pub(crate) data: DataKey,
+        pub(crate) index: Secret,
+    }
+
+    /// A grant that the owner has made.
+    #[derive(Clone)]
+    pub(crate) struct Given {
+        pub(crate) id: Id,
+        pub(crate) grantee: Grantee,
+        pub(crate) access: Access,
+        pub(crate) times: Interval,
+        pub(crate) holder: Holder,
+    }
+
+    /// A user's or a group's keys, as they were verified.
+    #[derive(Clone, PartialEq)]
+    pub(crate) struct Holder {
+        pub(crate) id: Id,
+        /// Of a group's key. 0 for a user.
+        pub(crate) generation: u64,
+        /// `None` while a group awaits a new key. The cloud then has no token for it.
+        pub(crate) address: Option<Address>,
+    }
+}
+
+impl StreamOptions {
+    /// Whole numbers of the size that `split` gives, and no grid.
+    pub fn new(mode: Mode, split: Split) -> Self {
+        Self {
+            mode,
+            split,
+            decimals: 0,
+            grid: None,
+        }
+    }
+}
+
+impl Owned {
+    pub(crate) fn new(name: &str, options: StreamOptions, rng: &mut impl CryptoRng) -> Self {
+        let mut stream = Self {
+            name: name.into(),
+            id: Id::new(rng.random()),
+            options,
+            batches: Secret::generate(rng),
+            label_offset: rng.random_range(-MAX_NUMBER..MAX_NUMBER),
+            epochs: Vec::new(),
+            grants: Vec::new(),
+            exhausted: false,
+            revision: Id::new(rng.random()),
+            confirmed: None,
+            retiring: None,
+        };
+        stream.start_epoch(rng);
+        stream
+    }
+
+    pub(crate) fn check(&self) -> Result<(), fe_core::Error> {
+        let epochs = self.epochs.len() as u64;
+        fe_core::Error::check_range("the number of epochs", epochs, 1..=MAX_EPOCHS as u64)?;
+        if self
+            .retiring
+            .as_ref()
+            .is_some_and(|(epoch, _)| u64::from(*epoch) >= epochs)
+        {
+            return Err(fe_core::Error::invalid(
+                "the epoch being re-keyed doesn't exist",
+            ));
+        }
+        fe_core::Error::check_range(
+            "the number of decimals",
+            self.options.decimals.into(),
+            0..=18,
+        )
+    }
+
+    /// Puts later readings under keys that nothing made so far leads to. A revocation must never
+    /// fail, so with no room for an epoch it is the appends that stop.
+    pub(crate) fn start_epoch(&mut self, rng: &mut impl CryptoRng) {
+        if self.epochs.len() == MAX_EPOCHS {
+            self.exhausted = true;
+        } else {
+            self.epochs.push(Epoch {
+                data: DataKey::generate(self.options.mode, rng),
+                index: Secret::generate(rng),
+            });
+        }
+    }
+
+    pub(crate) fn is_confirmed(&self) -> bool {
+        self.confirmed == Some(self.revision)
+    }
+
+    pub(crate) fn settings(&self) -> Settings {
+        Settings {
+            mode: self.options.mode,
+            split: self.options.split,
+            min_count: self.options.grid.map(|grid| grid.min_count()),
+        }
+    }
+
+    pub(crate) fn indexes(&self) -> Vec<Index> {
+        self.epochs
+            .iter()
+            .map(|epoch| Index::new(&epoch.index))
+            .collect()
+    }
+}
+
+/// The span of `times` in each epoch.
+pub(crate) fn spans(indexes: &[Index], times: Interval) -> Vec<Span> {
+    indexes.iter().map(|index| index.span(times)).collect()
+}

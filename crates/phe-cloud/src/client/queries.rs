@@ -1,0 +1,209 @@
+//! Reading a stream.
+
+use std::ops::{Range, RangeBounds};
+
+use super::owned::spans;
+use super::time::Interval;
+use super::view::View;
+use super::{Bucket, Client, Reading, Source, Summary};
+use crate::error::{Error, Refusal, Result};
+use crate::field::Blob;
+use crate::limits::{MAX_SPANS, MAX_SUMS};
+use crate::messages::{ClosedBuckets, Readings, Sums, Total};
+
+impl Client {
+    /// The count, sum and mean of the readings in `range`. Under a grant, an open end is the
+    /// grant's, and a range that reaches outside it is refused.
+    pub fn sum<'a>(
+        &mut self,
+        source: impl Into<Source<'a>>,
+        range: impl RangeBounds<i64>,
+    ) -> Result<Summary> {
+        self.query(source.into(), |client, view| {
+            let total = client.total(view, &range, false)?;
+            Ok(view.summarise(&[total])?[0])
+        })
+    }
+
+    /// The number of readings in `range`, which takes no cryptography of values.
+    pub fn count<'a>(
+        &mut self,
+        source: impl Into<Source<'a>>,
+        range: impl RangeBounds<i64>,
+    ) -> Result<u64> {
+        self.query(source.into(), |client, view| {
+            Ok(client.total(view, &range, true)?.count)
+        })
+    }
+
+    /// The summary of each `width` of `range`, for up to 2^20 of them. The last may be shorter.
+    pub fn buckets<'a>(
+        &mut self,
+        source: impl Into<Source<'a>>,
+        range: Range<i64>,
+        width: u64,
+    ) -> Result<Vec<Bucket>> {
+        let ranges = Interval::cut(range, width)?;
+        self.query(source.into(), |client, view| {
+            let mut buckets = Vec::new();
+            in_requests(&ranges, view.indexes()?.len(), |ranges| {
+                let summaries = view.summarise(&client.totals(view, ranges, false)?)?;
+                for (Interval { first: start, .. }, summary) in
+                    ranges.iter().copied().zip(summaries)
+                {
+                    buckets.push(Bucket { start, summary });
+                }
+                Ok(())
+            })?;
+            Ok(buckets)
+        })
+    }
+
+    /// The readings in `range`, by time, and those of one time as they were appended.
+    pub fn readings<'a>(
+        &mut self,
+        source: impl Into<Source<'a>>,
+        range: impl RangeBounds<i64>,
+    ) -> Result<Vec<Reading>> {
+        self.query(source.into(), |client, view| {
+            let (indexes, mut readings) = (view.indexes()?, Vec::new());
+            let Some(times) = view.times.select(&range) else {
+                return Ok(readings);
+            };
+            for (epoch, index) in (0..).zip(indexes) {
+                let mut request = Readings {
+                    target: view.target,
+                    epoch,
+                    span: index.span(times),
+                    from: Blob::new(),
+                };
+                loop {
+                    let page = client.call(&request)?;
+                    let values: Vec<_> = page.rows.iter().map(|row| &row.value[..]).collect();
+                    for (row, (weight, value)) in
+                        page.rows.iter().zip(view.decrypt(epoch, &values)?)
+                    {
+                        let time = index.open(&row.time)?;
+                        if weight != 1 || !(times.first..=times.last).contains(&time) {
+                            return Err(Error::bad_reply("a row is not a reading in the range"));
+                        }
+                        readings.push(Reading::new(
+                            time,
+                            value.try_into().map_err(Error::bad_reply)?,
+                        ));
+                    }
+                    match page.next {
+                        None => break,
+                        Some(next) if next > request.from && !values.is_empty() => {
+                            request.from = next
+                        }
+                        Some(_) => {
+                            return Err(Error::bad_reply("a page of readings leads nowhere"));
+                        }
+                    }
+                }
+            }
+            readings.sort_by_key(Reading::time);
+            Ok(readings)
+        })
+    }
+
+    /// The buckets in `range` that the owner has [closed](Client::close_buckets), as they were then.
+    /// This is the one query of a grant of aggregates. The range must be whole buckets.
+    pub fn closed_buckets<'a>(
+        &mut self,
+        source: impl Into<Source<'a>>,
+        range: impl RangeBounds<i64>,
+    ) -> Result<Vec<Bucket>> {
+        self.query(source.into(), |client, view| {
+            let rule = "closed buckets need a stream with a grid, or a grant of aggregates";
+            let (grid, offset) = view.grid.ok_or_else(|| Error::not_allowed(rule))?;
+            let (target, mut buckets) = (view.target, Vec::new());
+            let Some(times) = view.times.select(&range) else {
+                return Ok(buckets);
+            };
+            let (mut first, last) = grid.labels(offset, times)?;
+            loop {
+                let page = client.call(&ClosedBuckets {
+                    target,
+                    first,
+                    last,
+                })?;
+                let (labels, totals): (Vec<_>, Vec<_>) = page.buckets.into_iter().unzip();
+                let expected = first
+                    ..=page
+                        .next
+                        .map_or(last, |next| last.min(next.saturating_sub(1)));
+                let misplaced = || Error::bad_reply("a bucket is out of place");
+                if !labels.is_sorted_by(|a, b| a < b)
+                    || !labels.iter().all(|it| expected.contains(it))
+                {
+                    return Err(misplaced());
+                }
+                for (label, summary) in labels.iter().zip(view.summarise(&totals)?) {
+                    let start = grid.start(offset, *label).ok_or_else(misplaced)?;
+                    buckets.push(Bucket { start, summary });
+                }
+                match page.next {
+                    None => return Ok(buckets),
+                    Some(next) if next > first && !labels.is_empty() => first = next,
+                    Some(_) => return Err(Error::bad_reply("a page of buckets leads nowhere")),
+                }
+            }
+        })
+    }
+
+    fn total(
+        &mut self,
+        view: &View,
+        range: &impl RangeBounds<i64>,
+        counts_only: bool,
+    ) -> Result<Total> {
+        // Even an empty range is sent, so that a grant that has ended never seems to work.
+        let total = self
+            .totals(view, view.times.select(range).as_slice(), counts_only)?
+            .pop();
+        Ok(total.unwrap_or(Total {
+            count: 0,
+            sums: Vec::new(),
+        }))
+    }
+
+    fn totals(
+        &mut self,
+        view: &View,
+        ranges: &[Interval],
+        counts_only: bool,
+    ) -> Result<Vec<Total>> {
+        let indexes = view.indexes()?;
+        let totals = self.call(&Sums {
+            target: view.target,
+            counts_only,
+            ranges: ranges.iter().map(|times| spans(indexes, *times)).collect(),
+        })?;
+        if totals.len() != ranges.len() {
+            return Err(Error::bad_reply("there is not one sum for each range"));
+        }
+        Ok(totals)
+    }
+}
+
+/// Sends `ranges` in as few requests as the cloud's limits allow.
+pub(super) fn in_requests(
+    mut ranges: &[Interval],
+    epochs: usize,
+    mut send: impl FnMut(&[Interval]) -> Result<()>,
+) -> Result<()> {
+    let mut size = (MAX_SPANS / epochs.max(1)).min(MAX_SUMS / 2);
+    while !ranges.is_empty() {
+        let (now, later) = ranges.split_at(size.min(ranges.len()));
+        match send(now) {
+            Ok(()) => ranges = later,
+            Err(error) if error.refusal() == Some(Refusal::TooLarge) && now.len() > 1 => {
+                size = now.len() / 2
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}

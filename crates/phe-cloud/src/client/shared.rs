@@ -1,0 +1,180 @@
+//! Finding and opening what others have shared.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use envelope::Id;
+use fe_core::stored::Kind;
+
+use super::Client;
+use super::grants::{Access, Note, Opening, note_context};
+use super::groups::Ring;
+use super::key_file::Inbox;
+use super::time::Grid;
+use crate::error::{Error, Refusal, Result};
+use crate::field::Field;
+use crate::limits::{MAX_EPOCHS, at_most};
+use crate::messages::{Offer, Offers};
+use crate::signed::Signed;
+
+/// Access that another user has given, from [`Client::shared_by`]. Pass it to a query in place of a
+/// stream's name. It keeps up with new epochs and keys by itself.
+pub struct Shared {
+    owner: Id,
+    latest: Mutex<Arc<Received>>,
+}
+
+/// A grant, as one revision of its stream has it.
+pub(crate) struct Received {
+    pub(crate) stream: Id,
+    pub(crate) grant: Id,
+    pub(crate) revision: Id,
+    pub(crate) note: Note,
+    /// The user's own, or a group's.
+    pub(crate) inbox: Inbox,
+}
+
+impl Shared {
+    /// What the owner calls the stream.
+    pub fn stream(&self) -> String {
+        self.latest().note.stream.clone()
+    }
+
+    /// What the grant opens.
+    pub fn access(&self) -> Access {
+        self.grid().map_or(Access::Readings, |_| Access::Aggregates)
+    }
+
+    /// The times that it covers.
+    pub fn range(&self) -> RangeInclusive<i64> {
+        let times = self.latest().note.times;
+        times.first..=times.last
+    }
+
+    /// The stream's scale: values count units of 10^−`decimals`.
+    pub fn decimals(&self) -> u32 {
+        self.latest().note.decimals
+    }
+
+    /// The buckets of a grant of aggregates.
+    pub fn grid(&self) -> Option<Grid> {
+        match self.latest().note.opening {
+            Opening::Aggregates { grid, .. } => Some(grid),
+            Opening::Readings { .. } => None,
+        }
+    }
+
+    pub(crate) fn latest(&self) -> Arc<Received> {
+        self.latest
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    }
+}
+
+impl fmt::Debug for Shared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Shared")
+            .field("stream", &self.stream())
+            .field("access", &self.access())
+            .finish_non_exhaustive()
+    }
+}
+
+impl Client {
+    /// What `owner` has granted to this user and to this user's groups, by stream and then by range.
+    pub fn shared_by(&mut self, owner: &str) -> Result<Vec<Shared>> {
+        let owner = self.lookup(owner)?.id();
+        let mut all = self.receive(owner, None)?;
+        all.sort_by_cached_key(|it| {
+            (
+                it.note.stream.clone(),
+                it.note.times.first,
+                it.note.times.last,
+            )
+        });
+        let shared = |received| Shared {
+            owner,
+            latest: Mutex::new(Arc::new(received)),
+        };
+        Ok(all.into_iter().map(shared).collect())
+    }
+
+    pub(super) fn refresh(&mut self, shared: &Shared) -> Result<()> {
+        let old = shared.latest();
+        let new = self
+            .receive(shared.owner, Some((old.stream, old.grant)))?
+            .pop();
+        let new = new.ok_or_else(|| Refusal::Forbidden.because("the grant has ended"))?;
+        *shared.latest.lock().unwrap_or_else(PoisonError::into_inner) = Arc::new(new);
+        Ok(())
+    }
+
+    /// All of `owner`'s grants, or `only` the one with this stream and id.
+    fn receive(&mut self, owner: Id, only: Option<(Id, Id)>) -> Result<Vec<Received>> {
+        let mut from = only.unwrap_or((Id::new([0; 16]), Id::new([0; 16])));
+        let (mut all, mut rings) = (Vec::new(), HashMap::new());
+        loop {
+            let page = self.call(&Offers { owner, from })?;
+            for group in page.keyless_groups {
+                // Anyone can put this user in a group, so one that can't be trusted is no error here.
+                match self.group_holder(group) {
+                    Ok(_) | Err(Error::UnknownUser(_) | Error::Identity(_)) => {}
+                    Err(error) => return Err(error),
+                }
+            }
+            for offer in &page.offers {
+                if only.is_none_or(|only| only == (offer.stream, offer.grant)) {
+                    all.extend(self.open_offer(owner, offer, &mut rings)?);
+                }
+            }
+            match page.next {
+                Some(next) if next <= from || page.offers.is_empty() => {
+                    return Err(Error::bad_reply("a page of grants leads nowhere"));
+                }
+                Some(next) if only.is_none() => from = next,
+                _ => return Ok(all),
+            }
+        }
+    }
+
+    /// `None` if the grant is to a group's key that this user doesn't have.
+    fn open_offer(
+        &mut self,
+        owner: Id,
+        offer: &Offer,
+        rings: &mut HashMap<Id, Ring>,
+    ) -> Result<Option<Received>> {
+        let inbox = if offer.grantee == self.id() {
+            Some(&self.file.keys.inbox)
+        } else {
+            if !rings.contains_key(&offer.grantee) {
+                rings.insert(offer.grantee, self.group_ring(offer.grantee)?);
+            }
+            let mut keys = rings.get(&offer.grantee).into_iter().flatten();
+            keys.find(|key| key.0 == offer.generation).map(|key| &key.1)
+        };
+        let Some(inbox) = inbox else { return Ok(None) };
+
+        let signed = Signed::decode(&offer.note).map_err(Error::bad_reply)?;
+        if signed.signer.id() != owner {
+            return Err(Error::Identity("a grant is not signed by its owner".into()));
+        }
+        let kind = Kind::CLOUD_GRANT_NOTE;
+        let verified = signed.verify(kind, self.transport.deployment, offer.grantee)?;
+        let context = note_context(offer.stream, offer.grant, offer.revision);
+        let note = Note::decode(&verified.unseal(&inbox.unsealing, &context)?)?;
+        if let Opening::Readings { indexes } = &note.opening {
+            at_most("the number of epochs", indexes.len(), MAX_EPOCHS)?;
+        }
+        Ok(Some(Received {
+            stream: offer.stream,
+            grant: offer.grant,
+            revision: offer.revision,
+            note,
+            inbox: inbox.clone(),
+        }))
+    }
+}

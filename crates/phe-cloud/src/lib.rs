@@ -1,0 +1,44 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod client;
+mod error;
+mod field;
+mod identity;
+mod limits;
+mod messages;
+mod roster;
+#[cfg(feature = "server")]
+pub mod server;
+mod signed;
+#[cfg(feature = "server")]
+pub mod sql;
+#[cfg(all(test, feature = "server"))]
+mod tests;
+
+// The tests share their set-up with those that use the crate from outside.
+#[cfg(test)]
+extern crate self as phe_cloud;
+
+pub use client::{
+    Access, Bucket, Client, ClientOptions, Grant, Grantee, Grid, Group, KeyFile, Reading, Shared,
+    Source, StreamOptions, Summary,
+};
+pub use ec_phe::Split;
+pub use envelope::{Envelope, Id, SigningKey, VerifyingKey};
+pub use error::{Error, Refusal};
+pub use fe_core::Stored;
+pub use identity::{Card, Directory, IdentityProvider};
+pub use messages::Mode;
+pub use roster::Admission;
+
+#[cfg(feature = "serde")]
+fe_core::serde_via_stored!(Card);
+
+#[allow(
+    deprecated,
+    reason = "ring lacks a post-quantum key exchange, but needs only a C compiler"
+)]
+fn tls_provider() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
+}

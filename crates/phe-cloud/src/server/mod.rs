@@ -1,0 +1,161 @@
+//! The cloud: an HTTP server over SQLite or PostgreSQL. It logs through `tracing`.
+
+mod access;
+mod appends;
+mod buckets;
+mod ciphertexts;
+mod groups;
+mod http;
+mod offers;
+mod queries;
+mod service;
+mod store;
+mod streams;
+mod tls;
+mod tree;
+
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+use std::{fmt, io};
+
+use tokio::sync::watch;
+
+use self::http::Front;
+use self::service::Service;
+use crate::error::{Error, Result};
+use crate::identity::Directory;
+
+/// The requests that are served at once. Each has a connection to the database.
+const WORKERS: usize = 16;
+
+/// How to run a [`Server`].
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Config {
+    /// The path of an SQLite file, which is made if need be, or a `postgres://` URL.
+    pub database: String,
+    /// PEM certificates that PostgreSQL's must lead to, in place of the public authorities.
+    pub database_authority: Option<PathBuf>,
+    /// Where to listen. By default, a free port on loopback.
+    pub listen: SocketAddr,
+    /// The PEM files of a certificate chain and of its private key.
+    pub tls: Option<(PathBuf, PathBuf)>,
+    /// Allows listening beyond loopback with no TLS, as behind a proxy that adds it.
+    pub allow_plain_http: bool,
+    /// The only users who may call. By default, anyone with a key may.
+    pub directory: Option<Directory>,
+    /// How long a handshake, a request's head, or its body may take to arrive. By default 30 s.
+    pub read_timeout: Duration,
+}
+
+impl Config {
+    /// The defaults, with this [database](Self::database).
+    pub fn new(database: impl Into<String>) -> Self {
+        Self {
+            database: database.into(),
+            database_authority: None,
+            listen: (Ipv4Addr::LOCALHOST, 0).into(),
+            tls: None,
+            allow_plain_http: false,
+            directory: None,
+            read_timeout: Duration::from_secs(30),
+        }
+    }
+}
+
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A URL may hold a password.
+        let database = if store::is_url(&self.database) {
+            "PostgreSQL"
+        } else {
+            &self.database
+        };
+        f.debug_struct("Config")
+            .field("database", &database)
+            .field("listen", &self.listen)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A running server, on threads of its own. Dropping it lets the requests in progress finish, and
+/// stops it. Starting and dropping both block, so do neither inside an async task.
+pub struct Server {
+    url: String,
+    front: Arc<Front>,
+    running: Option<(watch::Sender<()>, JoinHandle<()>)>,
+}
+
+impl Server {
+    /// Opens the database, brings its schema up to date, and listens.
+    pub fn start(config: &Config) -> Result<Self> {
+        let address = config.listen;
+        if config.tls.is_none() && !address.ip().is_loopback() && !config.allow_plain_http {
+            return Err(Error::Server(format!(
+                "{address} is not a loopback address: give a TLS certificate, or allow plain HTTP"
+            )));
+        }
+        let tls = config
+            .tls
+            .as_ref()
+            .map(|(chain, key)| tls::acceptor(chain, key));
+        let tls = tls.transpose()?;
+        let cannot_listen = |fault| Error::Server(format!("can't listen on {address}: {fault}"));
+        let listener = TcpListener::bind(address).map_err(cannot_listen)?;
+        let front = Arc::new(Front {
+            service: Service::open(config)?,
+            tls,
+            read_timeout: config.read_timeout,
+            busy_nanos: AtomicU64::new(0),
+        });
+        Self::spawn(front, listener).map_err(cannot_listen)
+    }
+
+    fn spawn(front: Arc<Front>, listener: TcpListener) -> io::Result<Self> {
+        let scheme = if front.tls.is_some() { "https" } else { "http" };
+        let url = format!("{scheme}://{}", listener.local_addr()?);
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .max_blocking_threads(WORKERS)
+            .enable_all()
+            .build()?;
+        listener.set_nonblocking(true)?;
+        let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
+        let (stop, stopped) = watch::channel(());
+        let serving = http::run(front.clone(), listener, stopped);
+        let thread = thread::Builder::new().spawn(move || runtime.block_on(serving))?;
+        Ok(Self {
+            url,
+            front,
+            running: Some((stop, thread)),
+        })
+    }
+
+    /// What a client connects to, such as `http://127.0.0.1:7420`.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// The time spent on requests so far, from each one's last byte to its reply.
+    pub fn busy_time(&self) -> Duration {
+        Duration::from_nanos(self.front.busy_nanos.load(Ordering::Relaxed))
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Server({})", self.url)
+    }
+}

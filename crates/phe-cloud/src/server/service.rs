@@ -1,0 +1,179 @@
+//! From a request's bytes to its reply: who is calling, and whether the request is new.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use envelope::{Freshness, Id};
+use fe_core::stored::Kind;
+use fe_core::{SetupId, Stored};
+
+use super::store::{Db, Intent, Store, migrate, params};
+use super::{Config, appends, buckets, groups, offers, queries, streams};
+use crate::error::{Refusal, Result};
+use crate::field::Field;
+use crate::identity::Directory;
+use crate::messages::{self, Reply, Request};
+use crate::signed::{Signed, now};
+
+/// How far a client's clock may be from the server's, in seconds.
+const MAX_SKEW: u64 = 120;
+/// How long after its time a request is remembered. The excess allows for servers' clocks to differ.
+const MEMORY: u64 = MAX_SKEW + 600;
+
+pub(super) struct Service {
+    store: Store,
+    pub(super) deployment: SetupId,
+    directory: Option<Directory>,
+    next_sweep: AtomicU64,
+}
+
+/// An authenticated request that is being served.
+pub(super) struct Call<'a> {
+    service: &'a Service,
+    pub(super) caller: Id,
+    digest: [u8; 32],
+    keep_until: u64,
+    recorded: bool,
+}
+
+pub(super) type Handler = fn(&Service, &[u8]) -> Result<Vec<u8>>;
+
+pub(super) fn handler(route: &str) -> Option<Handler> {
+    macro_rules! routes {
+        ($($request:ident => $serve:path,)*) => {
+            match route {
+                $(messages::$request::ROUTE => Some(|service, bytes| service.serve(bytes, $serve)),)*
+                _ => None,
+            }
+        };
+    }
+    routes! {
+        Configure => streams::configure,
+        DeleteStream => streams::delete,
+        Append => appends::append,
+        Delete => appends::delete,
+        Sums => queries::sums,
+        Readings => queries::readings,
+        CloseBuckets => buckets::close,
+        ClosedBuckets => buckets::closed,
+        Offers => offers::list,
+        GetGroup => groups::get,
+        ChangeGroup => groups::change,
+    }
+}
+
+pub(super) fn reply(value: &impl Field) -> Vec<u8> {
+    let body = value.encode();
+    Reply { body }.to_bytes()
+}
+
+impl Service {
+    pub(super) fn open(config: &Config) -> Result<Self> {
+        let store = Store::new(&config.database, config.database_authority.as_deref())?;
+        Ok(Self {
+            deployment: migrate(&store)?,
+            store,
+            directory: config.directory.clone(),
+            next_sweep: AtomicU64::new(0),
+        })
+    }
+
+    pub(super) fn health(&self) -> Result<Vec<u8>> {
+        let probe = |db: &mut Db| db.first::<u64>("SELECT version FROM keyhole", &[]);
+        self.store.transaction(Intent::Read, probe)?;
+        Ok(b"ok\n".to_vec())
+    }
+
+    /// Before the signature is checked, the only work is hashing.
+    fn serve<R: Request>(
+        &self,
+        bytes: &[u8],
+        serve: fn(&mut Call<'_>, R) -> Result<R::Reply>,
+    ) -> Result<Vec<u8>> {
+        let unauthenticated = |fault| Refusal::Unauthenticated.because(fault);
+        let signed = Signed::from_bytes(bytes)?;
+        let verified = signed.verify(Kind::CLOUD_REQUEST, self.deployment, R::recipient());
+        let verified = verified.map_err(unauthenticated)?;
+        let fresh = Freshness::new(MAX_SKEW, MAX_SKEW).check(verified.time(), now());
+        fresh.map_err(unauthenticated)?;
+        let caller = signed.signer.id();
+        if let Some(directory) = &self.directory
+            && !directory.contains(caller)?
+        {
+            return Err(Refusal::Forbidden.because("the caller is not in this cloud's directory"));
+        }
+
+        let (_nonce, request) = <(Id, R)>::decode(verified.body())?;
+        let mut call = Call {
+            service: self,
+            caller,
+            digest: signed.envelope.digest(),
+            keep_until: verified.time() + MEMORY,
+            recorded: false,
+        };
+        let answer = serve(&mut call, request)?;
+        if !call.recorded {
+            // A query holds no lock while it runs. Of two copies, one gets past this point.
+            call.write(Id::derive("request", &call.digest), |_| Ok(()))?;
+        }
+        self.sweep();
+        Ok(reply(&answer))
+    }
+
+    /// Once a minute, forgets the requests that are too old to be accepted anyway.
+    fn sweep(&self) {
+        let now = now();
+        let due = |next| (next <= now).then_some(now + 60);
+        let order = Ordering::Relaxed;
+        if self.next_sweep.fetch_update(order, order, due).is_ok() {
+            let swept = self
+                .store
+                .transaction(Intent::Write(Id::from_name("sweep")), |db| {
+                    db.execute("DELETE FROM seen WHERE keep_until < $1", &params![now])
+                });
+            if let Err(error) = swept {
+                tracing::warn!(%error, "old requests were not swept");
+            }
+        }
+    }
+}
+
+impl Call<'_> {
+    pub(super) fn deployment(&self) -> SetupId {
+        self.service.deployment
+    }
+
+    pub(super) fn read<T>(&self, work: impl FnOnce(&mut Db) -> Result<T>) -> Result<T> {
+        self.service.store.transaction(Intent::Read, |db| {
+            let sql = "SELECT keep_until FROM seen WHERE digest = $1";
+            match db.first::<u64>(sql, &params![&self.digest[..]])? {
+                Some(_) => Err(replayed()),
+                None => work(db),
+            }
+        })
+    }
+
+    /// Runs `work` as the only writer of `id`. The request is recorded in the same transaction, so
+    /// a crash or a refusal leaves neither.
+    pub(super) fn write<T>(
+        &mut self,
+        id: Id,
+        work: impl FnOnce(&mut Db) -> Result<T>,
+    ) -> Result<T> {
+        self.recorded = true;
+        self.service.store.transaction(Intent::Write(id), |db| {
+            let sql = "INSERT INTO seen VALUES ($1, $2) ON CONFLICT DO NOTHING";
+            match db.execute(sql, &params![&self.digest[..], self.keep_until])? {
+                0 => Err(replayed()),
+                _ => work(db),
+            }
+        })
+    }
+}
+
+fn replayed() -> crate::Error {
+    Refusal::Unauthenticated.because(envelope::Error::Replayed)
+}
+
+pub(super) fn check_size(name: &'static str, found: usize, limit: usize) -> Result<()> {
+    crate::limits::at_most(name, found, limit).map_err(|fault| Refusal::TooLarge.because(fault))
+}

@@ -1,0 +1,181 @@
+//! Creating and deleting a stream, and changing its keys and grants.
+
+use std::collections::HashSet;
+
+use ec_phe::{Mode, PublicKey, Recipient, RekeyToken, ShareToken, Sharing};
+use envelope::Id;
+use fe_core::Stored;
+use platform::parallel;
+
+use super::access::{Stream, in_mode, missing, stale};
+use super::buckets;
+use super::service::{Call, check_size};
+use super::store::{Db, params};
+use crate::error::{Refusal, Result};
+use crate::field::Field;
+use crate::limits::{MAX_EPOCHS, MAX_GRANTS};
+use crate::messages::{Configure, DeleteStream, Permit, Scope};
+
+/// Enough for every epoch's index key. It keeps a page of offers within a reply.
+const MAX_NOTE_LEN: usize = 12 << 10;
+
+pub(super) fn configure(call: &mut Call<'_>, request: Configure) -> Result<()> {
+    check_size("the number of epochs", request.keys.len(), MAX_EPOCHS)?;
+    check_size("the number of grants", request.grants.len(), MAX_GRANTS)?;
+    let (caller, id) = (call.caller, request.stream);
+    // The pairings come after the caller is known to be the owner, and before the lock.
+    call.read(|db| Stream::find_owned(db, id, caller))?;
+    in_mode!(request.settings, check(&request))?;
+
+    call.write(id, |db| {
+        let old = Stream::find_owned(db, id, caller)?;
+        match (&old, request.base) {
+            (Some(old), _) if old.revision == request.revision => return Ok(()),
+            (Some(old), Some(base)) if old.revision == base => {
+                in_mode!(request.settings, change_keys(db, old, &request))?;
+            }
+            (Some(_), _) => return Err(stale("the stream's keys or grants have changed")),
+            (None, Some(_)) => return Err(missing()),
+            (None, None) => {}
+        }
+        save(db, caller, old.map_or(0, |old| old.epochs), &request)
+    })
+}
+
+/// Checks all that doesn't depend on what the cloud holds.
+fn check<M: Mode>(request: &Configure) -> Result<()> {
+    let malformed = |rule| Err(Refusal::Malformed.because(rule));
+    if request.keys.is_empty() {
+        return malformed("a stream has at least one epoch");
+    }
+    if request.settings.min_count.is_some_and(|count| count < 2) {
+        return malformed("a closed bucket must hold at least 2 readings");
+    }
+    if request.base.is_none() && request.rekey.is_some() {
+        return malformed("a new stream can't be re-keyed");
+    }
+    for key in &request.keys {
+        PublicKey::<M>::from_bytes(key)?;
+    }
+    if request.grants.is_empty() {
+        return Ok(());
+    }
+    if request.settings.mode != crate::Mode::Sharing {
+        return malformed("only a stream in sharing mode has grants");
+    }
+    let mut ids = HashSet::new();
+    if !request.grants.iter().all(|permit| ids.insert(permit.id)) {
+        return malformed("two grants have one id");
+    }
+    let keys = request.keys.iter().map(|key| PublicKey::from_bytes(key));
+    let keys = keys.collect::<Result<Vec<_>, _>>()?;
+    let permit = |index: usize| check_permit(&request.grants[index], &keys);
+    parallel::map(request.grants.len(), 1, permit)
+        .into_iter()
+        .collect()
+}
+
+fn check_permit(permit: &Permit, keys: &[PublicKey<Sharing>]) -> Result<()> {
+    check_size(
+        "the length of a grant's note",
+        permit.note.len(),
+        MAX_NOTE_LEN,
+    )?;
+    fe_core::Error::check_range(
+        "a group's generation",
+        permit.generation,
+        0..=u32::MAX.into(),
+    )?;
+    let uncovered = matches!(&permit.scope, Scope::Readings { spans } if spans.len() != keys.len());
+    if uncovered || permit.tokens.len() != keys.len() {
+        return Err(Refusal::Malformed.because("a grant must cover every epoch"));
+    }
+    let recipient = Recipient::from_bytes(&permit.recipient)?;
+    for (token, key) in permit.tokens.iter().zip(keys) {
+        ShareToken::from_bytes(token)?.verify(key, &recipient)?;
+    }
+    Ok(())
+}
+
+/// An epoch that exists keeps its key, unless the request has the token that leads to the new one.
+fn change_keys<M: Mode>(db: &mut Db, old: &Stream, request: &Configure) -> Result<()> {
+    let conflict = |rule| Err(Refusal::Conflict.because(rule));
+    if request.settings != old.settings || request.keys.len() < old.epochs as usize {
+        return conflict("a stream keeps its settings and its epochs");
+    }
+    if request
+        .rekey
+        .as_ref()
+        .is_some_and(|(epoch, _)| *epoch >= old.epochs)
+    {
+        return conflict("the epoch to re-key doesn't exist");
+    }
+    for (epoch, wanted) in (0..old.epochs).zip(&request.keys) {
+        let held = old.public_key(db, epoch)?;
+        match &request.rekey {
+            Some((target, token)) if *target == epoch => {
+                let token = RekeyToken::<M>::from_bytes(token)?;
+                if token
+                    .apply_to_key(&PublicKey::from_bytes(&held)?)?
+                    .to_bytes()
+                    != *wanted
+                {
+                    return conflict("the token doesn't lead to the epoch's new key");
+                }
+                old.tree(epoch).rekey(db, &token)?;
+                buckets::rekey(db, old.id, epoch, &token)?;
+                let sql = "UPDATE epochs SET public_key = $3 WHERE stream = $1 AND epoch = $2";
+                db.execute(sql, &params![&old.id, epoch, wanted])?;
+            }
+            _ if held != *wanted => return conflict("an epoch's key changes only by a re-key"),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn save(db: &mut Db, owner: Id, old_epochs: u32, request: &Configure) -> Result<()> {
+    let (id, settings) = (&request.stream, &request.settings.encode());
+    let sql = "INSERT INTO streams VALUES ($1, $2, $3, $4, $5)
+        ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, epochs = excluded.epochs";
+    db.execute(
+        sql,
+        &params![id, &owner, &request.revision, settings, request.keys.len()],
+    )?;
+    for (epoch, key) in request.keys.iter().enumerate().skip(old_epochs as usize) {
+        db.execute(
+            "INSERT INTO epochs VALUES ($1, $2, $3, 0)",
+            &params![id, epoch, key],
+        )?;
+    }
+    db.execute("DELETE FROM permits WHERE stream = $1", &params![id])?;
+    for permit in &request.grants {
+        db.execute(
+            "INSERT INTO permits VALUES ($1, $2, $3, $4, $5)",
+            &params![
+                id,
+                &permit.id,
+                &permit.grantee,
+                permit.generation,
+                &permit.encode()
+            ],
+        )?;
+    }
+    Ok(())
+}
+
+pub(super) fn delete(call: &mut Call<'_>, DeleteStream { stream }: DeleteStream) -> Result<()> {
+    let caller = call.caller;
+    call.write(stream, |db| {
+        if Stream::find_owned(db, stream, caller)?.is_some() {
+            for table in ["epochs", "nodes", "receipts", "buckets", "permits"] {
+                db.execute(
+                    &format!("DELETE FROM {table} WHERE stream = $1"),
+                    &params![&stream],
+                )?;
+            }
+            db.execute("DELETE FROM streams WHERE id = $1", &params![&stream])?;
+        }
+        Ok(())
+    })
+}

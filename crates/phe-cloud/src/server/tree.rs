@@ -1,0 +1,362 @@
+//! One epoch's readings, under a B-tree of their sums.
+//!
+//! Level 0 holds the readings. A reading's place is its tag and then its serial number, so repeated
+//! times are no special case. A block holds the sum of the level below from its own place up to the
+//! next block's. Each level starts at the empty place, a block's place is also one on the level
+//! below (from level 2 up), and the top level is one block.
+//!
+//! A block splits when it has too many children, whatever their places, so no order of insertion
+//! unbalances the tree. The caller holds the stream's lock while it writes.
+
+use std::collections::HashMap;
+use std::vec::IntoIter;
+
+use ec_phe::{Ciphertext, Mode, RekeyToken};
+use envelope::Id;
+use fe_core::Stored;
+
+use super::ciphertexts::{add, decode, rekey_all};
+use super::store::{Cell, Db, FromRow, damaged, params};
+use crate::error::Result;
+use crate::field::Blob;
+use crate::messages::{Row, Span, Tag};
+
+/// A query decodes about this many sums on each level, and decoding is most of its time.
+const MAX_CHILDREN: usize = 8;
+/// Past every place.
+const END: &[u8] = &[0xff; size_of::<Tag>() + 10];
+const REKEY_PAGE: usize = 512;
+
+pub(super) struct Tree {
+    stream: Id,
+    epoch: u32,
+}
+
+pub(super) struct Node {
+    pub(super) place: Blob,
+    pub(super) readings: u64,
+    children: usize,
+    /// Empty in a block.
+    pub(super) sealed_time: Blob,
+    /// Empty in a block that has lost all its readings.
+    pub(super) total: Blob,
+}
+
+/// What a query needs to know before it descends.
+pub(super) struct Outline {
+    height: u32,
+    /// The places of the first and the last reading.
+    ends: Option<(Blob, Blob)>,
+}
+
+/// What has been added under one node.
+struct Growth<M: Mode> {
+    place: Blob,
+    readings: u64,
+    total: Ciphertext<M>,
+    /// The new nodes on that node's level.
+    nodes: usize,
+}
+
+/// The sums that this transaction has in hand, by their bytes, so that none is decoded twice.
+type Known<M> = HashMap<Blob, Ciphertext<M>>;
+
+/// The first place of a span, and the first past it.
+pub(super) fn places(span: &Span) -> (Blob, Blob) {
+    (span.first.to_vec(), [&span.last[..], &[0xff; 9]].concat())
+}
+
+impl Tree {
+    pub(super) fn new(stream: Id, epoch: u32) -> Self {
+        Self { stream, epoch }
+    }
+
+    /// Adds readings, whose serial numbers start at `serial`.
+    pub(super) fn insert<M: Mode>(
+        &self,
+        db: &mut Db,
+        serial: u64,
+        rows: Vec<((Tag, Row), Ciphertext<M>)>,
+    ) -> Result<()> {
+        let height = self.height(db)?;
+        let (mut nodes, mut growth, mut known) = (Vec::new(), Vec::new(), Known::new());
+        for (((tag, row), value), serial) in rows.into_iter().zip(serial..) {
+            let place = [&tag[..], &serial.to_be_bytes()].concat();
+            known.insert(row.value.clone(), value.clone());
+            growth.push(Growth {
+                place: place.clone(),
+                readings: 1,
+                total: value,
+                nodes: 1,
+            });
+            nodes.push(Node {
+                place,
+                readings: 1,
+                children: 0,
+                sealed_time: row.time.to_vec(),
+                total: row.value,
+            });
+        }
+        self.put(db, 0, &nodes)?;
+        growth.sort_by_cached_key(|growth| growth.place.clone());
+        for level in 1..=height {
+            growth = self.absorb(db, level, growth, &mut known)?;
+        }
+        if growth.iter().any(|top| top.nodes > 0) {
+            let mut level = height + 1;
+            while self.rebuild(db, level, &[], END, &mut known)? > 1 {
+                level += 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the growth of the level below to the blocks of `level`, and gives their own.
+    fn absorb<M: Mode>(
+        &self,
+        db: &mut Db,
+        level: u32,
+        below: Vec<Growth<M>>,
+        known: &mut Known<M>,
+    ) -> Result<Vec<Growth<M>>> {
+        let (mut below, mut grown) = (below.into_iter().peekable(), Vec::new());
+        while let Some(mut growth) = below.next() {
+            let mut block = self.block_at(db, level, &growth.place)?;
+            let end = self.next_place(db, level, &block.place)?;
+            while let Some(more) = below.next_if(|more| more.place < end) {
+                growth.readings += more.readings;
+                growth.nodes += more.nodes;
+                growth.total = growth.total.checked_add(&more.total)?;
+            }
+            growth.place.clone_from(&block.place);
+            block.children += growth.nodes;
+            if block.children > MAX_CHILDREN {
+                growth.nodes = self.rebuild(db, level, &block.place, &end, known)? - 1;
+            } else {
+                let old = (block.readings > 0).then(|| decode(&block.total));
+                block.total = add(old.transpose()?, &growth.total)?.to_bytes();
+                block.readings += growth.readings;
+                self.put(db, level, &[block])?;
+                growth.nodes = 0;
+            }
+            grown.push(growth);
+        }
+        Ok(grown)
+    }
+
+    /// Writes the blocks of `level` from `start` to `end` afresh, and gives their number.
+    fn rebuild<M: Mode>(
+        &self,
+        db: &mut Db,
+        level: u32,
+        start: &[u8],
+        end: &[u8],
+        known: &mut Known<M>,
+    ) -> Result<usize> {
+        let all = self.between(db, level - 1, start, end, i64::MAX)?;
+        let count = all.len().div_ceil(MAX_CHILDREN).max(1);
+        let mut blocks = Vec::new();
+        for index in 0..count {
+            let children = &all[all.len() * index / count..all.len() * (index + 1) / count];
+            let mut sum = None;
+            for child in children.iter().filter(|child| child.readings > 0) {
+                let total = known.remove(&child.total);
+                sum = Some(add(sum, &total.map_or_else(|| decode(&child.total), Ok)?)?);
+            }
+            let total = sum.as_ref().map(Stored::to_bytes).unwrap_or_default();
+            known.extend(sum.map(|sum| (total.clone(), sum)));
+            let place = if index == 0 {
+                start
+            } else {
+                &children[0].place
+            };
+            blocks.push(Node {
+                place: place.to_vec(),
+                readings: children.iter().map(|child| child.readings).sum(),
+                children: children.len(),
+                sealed_time: Blob::new(),
+                total,
+            });
+        }
+        self.put(db, level, &blocks)?;
+        Ok(count)
+    }
+
+    /// Deletes the readings in `span`, and gives their number.
+    pub(super) fn delete<M: Mode>(&self, db: &mut Db, span: &Span) -> Result<u64> {
+        let ((start, end), height) = (places(span), self.height(db)?);
+        // No reading's place is a bare tag, so `>` misses none, and it spares a block at `start`.
+        let cut = |db: &mut Db, level: u32| {
+            let sql = "DELETE FROM nodes
+                WHERE stream = $1 AND epoch = $2 AND level = $3 AND place > $4 AND place < $5";
+            db.execute(sql, &params![&self.stream, self.epoch, level, &start, &end])
+        };
+        let deleted = cut(db, 0)?;
+        if deleted == 0 {
+            return Ok(0);
+        }
+        // Subtracting would raise the weights, so the blocks at the two edges are summed again.
+        // Neither gains children: the last block that is cut hands its own to a block at `end`.
+        let known = &mut Known::<M>::new();
+        for level in 1..=height {
+            let right = (cut(db, level)? > 0).then(|| end.clone());
+            let left = self.block_at(db, level, &start)?.place;
+            for place in right.into_iter().chain([left]) {
+                let next = self.next_place(db, level, &place)?;
+                self.rebuild(db, level, &place, &next, known)?;
+            }
+        }
+        Ok(deleted)
+    }
+
+    /// Moves every reading and block to the token's new key.
+    pub(super) fn rekey<M: Mode>(&self, db: &mut Db, token: &RekeyToken<M>) -> Result<()> {
+        for level in 0..=self.height(db)? {
+            let mut start = Blob::new();
+            loop {
+                let mut nodes = self.between(db, level, &start, END, REKEY_PAGE as i64)?;
+                let Some(last) = nodes.last() else { break };
+                start = [&last.place[..], &[0]].concat();
+                nodes.retain(|node| node.readings > 0);
+                rekey_all(token, nodes.iter_mut().map(|node| &mut node.total))?;
+                self.put(db, level, &nodes)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn outline(&self, db: &mut Db) -> Result<Outline> {
+        let first = self.between(db, 0, &[], END, 1)?.pop();
+        let last = self.at_or_before(db, 0, END)?;
+        Ok(Outline {
+            height: self.height(db)?,
+            ends: first
+                .zip(last)
+                .map(|(first, last)| (first.place, last.place)),
+        })
+    }
+
+    /// A few nodes that hold each reading in `span` once, and no other. None of them is empty.
+    pub(super) fn cover(&self, db: &mut Db, outline: &Outline, span: &Span) -> Result<Vec<Node>> {
+        let ((start, end), mut nodes) = (places(span), Vec::new());
+        if let Some((first, last)) = &outline.ends
+            && start <= *last
+            && end > *first
+        {
+            // With no reading beyond an edge, the blocks on that side count whole.
+            let start = if start <= *first { &[] } else { &start[..] };
+            let end = if end > *last { END } else { &end[..] };
+            self.descend(db, outline.height, [&[], END], [start, end], &mut nodes)?;
+        }
+        Ok(nodes)
+    }
+
+    fn descend(
+        &self,
+        db: &mut Db,
+        level: u32,
+        [low, high]: [&[u8]; 2],
+        [start, end]: [&[u8]; 2],
+        found: &mut Vec<Node>,
+    ) -> Result<()> {
+        if level == 0 {
+            found.extend(self.between(db, 0, low.max(start), high.min(end), i64::MAX)?);
+            return Ok(());
+        }
+        let blocks = self.between(db, level, low, high, i64::MAX)?;
+        let mut blocks = blocks.into_iter().peekable();
+        while let Some(block) = blocks.next() {
+            let next = blocks.peek().map_or(high, |next| &next.place);
+            if block.readings == 0 || next <= start || *end <= *block.place {
+                continue;
+            }
+            if *start <= *block.place && next <= end {
+                found.push(block);
+            } else {
+                self.descend(db, level - 1, [&block.place, next], [start, end], found)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The first `limit` nodes from `start`, and before `end`.
+    pub(super) fn between(
+        &self,
+        db: &mut Db,
+        level: u32,
+        start: &[u8],
+        end: &[u8],
+        limit: i64,
+    ) -> Result<Vec<Node>> {
+        // SQLite compiles a statement again for each new limit, unless the limit is an expression.
+        let sql = "SELECT place, readings, children, sealed_time, total FROM nodes
+            WHERE stream = $1 AND epoch = $2 AND level = $3 AND place >= $4 AND place < $5
+            ORDER BY place LIMIT CAST($6 AS BIGINT)";
+        db.all(
+            sql,
+            &params![&self.stream, self.epoch, level, start, end, limit],
+        )
+    }
+
+    fn at_or_before(&self, db: &mut Db, level: u32, place: &[u8]) -> Result<Option<Node>> {
+        let sql = "SELECT place, readings, children, sealed_time, total FROM nodes
+            WHERE stream = $1 AND epoch = $2 AND level = $3 AND place <= $4
+            ORDER BY place DESC LIMIT 1";
+        db.first(sql, &params![&self.stream, self.epoch, level, place])
+    }
+
+    fn block_at(&self, db: &mut Db, level: u32, place: &[u8]) -> Result<Node> {
+        let block = self.at_or_before(db, level, place)?;
+        block.ok_or_else(|| damaged("a level has no first block"))
+    }
+
+    fn next_place(&self, db: &mut Db, level: u32, place: &[u8]) -> Result<Blob> {
+        let next = self
+            .between(db, level, &[place, &[0]].concat(), END, 1)?
+            .pop();
+        Ok(next.map_or_else(|| END.to_vec(), |next| next.place))
+    }
+
+    fn height(&self, db: &mut Db) -> Result<u32> {
+        let sql = "SELECT level FROM nodes WHERE stream = $1 AND epoch = $2
+            ORDER BY level DESC LIMIT 1";
+        Ok(db
+            .first(sql, &params![&self.stream, self.epoch])?
+            .unwrap_or(0))
+    }
+
+    fn put(&self, db: &mut Db, level: u32, nodes: &[Node]) -> Result<()> {
+        let sql = [
+            "INSERT INTO nodes",
+            "ON CONFLICT (stream, epoch, level, place) DO UPDATE
+             SET readings = excluded.readings, children = excluded.children, total = excluded.total",
+        ];
+        let mut rows = Vec::new();
+        for node in nodes {
+            rows.push(params![
+                &self.stream,
+                self.epoch,
+                level,
+                &node.place,
+                node.readings,
+                node.children,
+                &node.sealed_time,
+                &node.total
+            ]);
+        }
+        db.insert(sql, &rows)
+    }
+}
+
+impl FromRow for Node {
+    fn take(row: &mut IntoIter<Cell>) -> Result<Self> {
+        let (place, readings, children, sealed_time, total) = FromRow::take(row)?;
+        Ok(Self {
+            place,
+            readings,
+            children,
+            sealed_time,
+            total,
+        })
+    }
+}

@@ -1,0 +1,138 @@
+//! Sharing with a group whose members come and go.
+
+use phe_cloud::{Access, Admission, Group, Mode, Refusal};
+
+use crate::world::*;
+
+#[test]
+fn a_removed_member_is_refused_and_the_stream_moves_on() {
+    let world = World::new();
+    let [mut alice, mut bob, mut carol, mut dave] = USERS.map(|user| world.client(user));
+    let group = bob.create_group("runners", Admission::AnyMember).unwrap();
+    assert_eq!(
+        bob.create_group("runners", Admission::AnyMember).unwrap(),
+        group
+    );
+    bob.admit(&group, "carol").unwrap();
+    alice
+        .create_stream("s", options(Mode::Sharing, 16))
+        .unwrap();
+    alice.append("s", "a", &series(0..10)).unwrap();
+    alice.grant("s", &group, Access::Readings, ..).unwrap();
+    assert!(dave.shared_by("alice").unwrap().is_empty());
+    carol.admit(&group, "dave").unwrap();
+    carol.admit(&group, "dave").unwrap();
+    assert_eq!(alice.members(&group).unwrap(), ["bob", "carol", "dave"]);
+    let [for_carol, for_dave] =
+        [&mut carol, &mut dave].map(|it| it.shared_by("alice").unwrap().remove(0));
+    assert_eq!(
+        found(carol.sum(&for_carol, ..)),
+        expected(&series(0..10), ..)
+    );
+
+    refused(
+        dave.remove_member(&group, "carol"),
+        Refusal::Forbidden,
+        "only the initiator",
+    );
+    assert!(bob.remove_member(&group, "carol").unwrap());
+    assert!(!bob.remove_member(&group, "carol").unwrap());
+    refused(
+        carol.sum(&for_carol, ..),
+        Refusal::Forbidden,
+        "no such grant",
+    );
+    assert!(carol.shared_by("alice").unwrap().is_empty());
+    fails(carol.admit(&group, "carol"), "only a member");
+    // The others read on while the owner is away.
+    let for_bob = bob.shared_by("alice").unwrap().remove(0);
+    assert_eq!(found(bob.sum(&for_bob, ..)), expected(&series(0..10), ..));
+
+    alice.append("s", "b", &series(10..20)).unwrap();
+    assert_eq!(alice.epochs("s").unwrap(), 2);
+    assert_eq!(found(dave.sum(&for_dave, ..)), expected(&series(0..20), ..));
+    refused(
+        carol.sum(&for_carol, ..),
+        Refusal::Forbidden,
+        "no such grant",
+    );
+}
+
+#[test]
+fn a_group_that_awaits_its_new_key_never_blocks_an_owner() {
+    let world = World::new();
+    let [mut alice, mut bob, mut carol, _] = USERS.map(|user| world.client(user));
+    let group = bob.create_group("runners", Admission::AnyMember).unwrap();
+    bob.admit(&group, "carol").unwrap();
+    for owner in [&mut alice, &mut carol] {
+        owner
+            .create_stream("s", options(Mode::Sharing, 16))
+            .unwrap();
+        owner.grant("s", &group, Access::Readings, ..).unwrap();
+    }
+    let for_carol = carol.shared_by("alice").unwrap().remove(0);
+    carol.leave_group(&group).unwrap();
+    assert_eq!(
+        (carol.epochs("s").unwrap(), carol.grants("s").unwrap()),
+        (2, vec![])
+    );
+    refused(
+        carol.count(&for_carol, ..),
+        Refusal::Forbidden,
+        "no such grant",
+    );
+
+    alice.append("s", "a", &series(0..5)).unwrap();
+    assert_eq!(alice.epochs("s").unwrap(), 2);
+    assert_eq!(world.database.number("SELECT count(*) FROM permits"), 0);
+    // By looking, the member who is left makes the key.
+    assert!(bob.shared_by("alice").unwrap().is_empty());
+    alice.append("s", "b", &series(5..10)).unwrap();
+    assert_eq!(alice.epochs("s").unwrap(), 2);
+    let shared = bob.shared_by("alice").unwrap().remove(0);
+    assert_eq!(found(bob.sum(&shared, ..)), expected(&series(0..10), ..));
+}
+
+#[test]
+fn a_group_can_let_only_its_initiator_admit() {
+    let world = World::new();
+    let [mut alice, mut bob] = ["alice", "bob"].map(|user| world.client(user));
+    let group = alice
+        .create_group("family", Admission::InitiatorOnly)
+        .unwrap();
+    alice.admit(&group, "bob").unwrap();
+    refused(
+        bob.admit(&group, "carol"),
+        Refusal::Forbidden,
+        "only the initiator",
+    );
+    fails(alice.admit(&group, "eve"), "no user");
+    fails(
+        alice.create_group("family", Admission::AnyMember),
+        "another rule",
+    );
+    assert_eq!(bob.members(&group).unwrap(), ["alice", "bob"]);
+    let namesake = Group::new("bob", "family").unwrap();
+    refused(alice.members(&namesake), Refusal::NotFound, "no such group");
+}
+
+#[test]
+fn a_client_rejects_a_log_that_the_cloud_has_swapped() {
+    let world = World::new();
+    let [mut alice, mut bob, _, mut dave] = USERS.map(|user| world.client(user));
+    let group = bob.create_group("runners", Admission::AnyMember).unwrap();
+    let fake = dave.create_group("runners", Admission::AnyMember).unwrap();
+    dave.admit(&fake, "carol").unwrap();
+    let longest = "SELECT log FROM rosters ORDER BY length(log) DESC LIMIT 1";
+    world
+        .database
+        .execute(&format!("UPDATE rosters SET log = ({longest})"));
+    alice
+        .create_stream("s", options(Mode::Sharing, 16))
+        .unwrap();
+    fails(
+        alice.grant("s", &group, Access::Readings, ..),
+        "a group's log",
+    );
+    assert_eq!(world.database.number("SELECT count(*) FROM permits"), 0);
+}
