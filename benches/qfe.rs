@@ -2,7 +2,9 @@
 //! of classifying an image. Every result is checked. It uses all cores; `RAYON_NUM_THREADS` sets fewer.
 #![expect(clippy::unwrap_used, reason = "a benchmark stops at its first fault")]
 
-use std::io::Read;
+#[path = "common/paper_models.rs"]
+mod paper_models;
+
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -30,19 +32,11 @@ fn main() {
         .configure_from_args();
     table_3(&mut criterion);
     table_4(&mut criterion);
-    table_5(
-        &mut criterion,
-        "mnist",
-        include_bytes!("../examples/data/mnist/model.safetensors"),
-        include_bytes!("../examples/data/mnist/images-idx3-ubyte.gz"),
-        [200, 40],
-    );
+    table_5(&mut criterion, "mnist", paper_models::mnist());
     table_5(
         &mut criterion,
         "fashion-mnist",
-        include_bytes!("../examples/data/fashion-mnist/model.safetensors"),
-        include_bytes!("../examples/data/fashion-mnist/images-idx3-ubyte.gz"),
-        [1000, 50],
+        paper_models::fashion_mnist(),
     );
     criterion.final_summary();
 }
@@ -143,46 +137,9 @@ fn table_4(criterion: &mut Criterion) {
     }
 }
 
-/// Stretches the small weights of a shipped model to ±`bound`, each to a random place within its
-/// own rounding step. The scores then have the sizes of a real model's at the paper's bounds.
-fn stretch<'a>(
-    rows: impl Iterator<Item = &'a [i64]>,
-    bound: i64,
-    rng: &mut StdRng,
-) -> Vec<Vec<i64>> {
-    let rows: Vec<_> = rows.collect();
-    let largest = rows.concat().into_iter().map(i64::abs).max().unwrap();
-    let mut stretch = |&weight: &i64| {
-        let exact = (weight as f64 + rng.random_range(-0.5..0.5)) * bound as f64 / largest as f64;
-        (exact.round() as i64).clamp(-bound, bound)
-    };
-    rows.iter()
-        .map(|row| row.iter().map(&mut stretch).collect())
-        .collect()
-}
-
 /// The paper times only `decrypt`, which here is the mean over the first ten images.
-fn table_5(criterion: &mut Criterion, name: &str, model: &[u8], images: &[u8], bounds: [i64; 2]) {
-    let (small, rng) = (
-        Model::from_safetensors(model).unwrap(),
-        &mut StdRng::seed_from_u64(2),
-    );
-    let (projection, output) = (
-        stretch(small.projection(), bounds[0], rng),
-        stretch(small.output(), bounds[1], rng),
-    );
-    let model = Model::from_integers(small.bounds().max_input(), &projection, &output).unwrap();
-    let mut idx = Vec::new();
-    flate2::read::GzDecoder::new(images)
-        .read_to_end(&mut idx)
-        .unwrap();
-    let inputs: Vec<_> = idx[16..]
-        .chunks(model.pixels())
-        .take(10)
-        .map(|image| model.input(image).unwrap())
-        .collect();
-
-    let (public, master) = Params::new(model.bounds()).unwrap().setup(rng);
+fn table_5(criterion: &mut Criterion, name: &str, (model, inputs): (Model, Vec<Vec<i64>>)) {
+    let (public, master) = Params::new(model.bounds()).unwrap().setup(&mut rand::rng());
     let key = ClassifierKey::new(&master, &model).unwrap();
     let encrypt = |input: &[i64]| {
         public

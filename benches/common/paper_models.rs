@@ -1,0 +1,65 @@
+//! The shipped models stretched to the bounds of Bahadori, Järvinen, Marc and Stopar's paper, so that
+//! their scores have the sizes of a real model's there. Each comes with the inputs of ten images.
+
+use std::io::Read;
+
+use qfe::classifier::Model;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+
+const IDX_HEADER_LEN: usize = 16;
+
+pub(crate) fn mnist() -> (Model, Vec<Vec<i64>>) {
+    load(
+        include_bytes!("../../examples/data/mnist/model.safetensors"),
+        include_bytes!("../../examples/data/mnist/images-idx3-ubyte.gz"),
+        [200, 40],
+    )
+}
+
+pub(crate) fn fashion_mnist() -> (Model, Vec<Vec<i64>>) {
+    load(
+        include_bytes!("../../examples/data/fashion-mnist/model.safetensors"),
+        include_bytes!("../../examples/data/fashion-mnist/images-idx3-ubyte.gz"),
+        [1000, 50],
+    )
+}
+
+fn load(model: &[u8], images: &[u8], bounds: [i64; 2]) -> (Model, Vec<Vec<i64>>) {
+    let (small, rng) = (
+        Model::from_safetensors(model).unwrap(),
+        &mut StdRng::seed_from_u64(2),
+    );
+    let (projection, output) = (
+        stretch(small.projection(), bounds[0], rng),
+        stretch(small.output(), bounds[1], rng),
+    );
+    let model = Model::from_integers(small.bounds().max_input(), &projection, &output).unwrap();
+    let mut idx = Vec::new();
+    flate2::read::GzDecoder::new(images)
+        .read_to_end(&mut idx)
+        .unwrap();
+    let inputs = idx[IDX_HEADER_LEN..]
+        .chunks(model.pixels())
+        .take(10)
+        .map(|image| model.input(image).unwrap())
+        .collect();
+    (model, inputs)
+}
+
+/// Takes small weights to ±`bound`, each to a random place within its own rounding step.
+fn stretch<'a>(
+    rows: impl Iterator<Item = &'a [i64]>,
+    bound: i64,
+    rng: &mut StdRng,
+) -> Vec<Vec<i64>> {
+    let rows: Vec<_> = rows.collect();
+    let largest = rows.concat().into_iter().map(i64::abs).max().unwrap();
+    let mut stretch = |&weight: &i64| {
+        let exact = (weight as f64 + rng.random_range(-0.5..0.5)) * bound as f64 / largest as f64;
+        (exact.round() as i64).clamp(-bound, bound)
+    };
+    rows.iter()
+        .map(|row| row.iter().map(&mut stretch).collect())
+        .collect()
+}
