@@ -13,7 +13,8 @@ pub mod server;
 mod signed;
 #[cfg(feature = "server")]
 pub mod sql;
-#[cfg(all(test, feature = "server"))]
+#[cfg(test)]
+#[cfg(feature = "server")]
 mod tests;
 
 // The tests share their set-up with those that use the crate from outside.

@@ -1,6 +1,6 @@
 //! Finding and opening what others have shared.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -150,10 +150,10 @@ impl Client {
         let inbox = if offer.grantee == self.id() {
             Some(&self.file.keys.inbox)
         } else {
-            if !rings.contains_key(&offer.grantee) {
-                rings.insert(offer.grantee, self.group_ring(offer.grantee)?);
-            }
-            let mut keys = rings.get(&offer.grantee).into_iter().flatten();
+            let mut keys = match rings.entry(offer.grantee) {
+                Entry::Occupied(ring) => ring.into_mut().iter(),
+                Entry::Vacant(place) => place.insert(self.group_ring(offer.grantee)?).iter(),
+            };
             keys.find(|key| key.0 == offer.generation).map(|key| &key.1)
         };
         let Some(inbox) = inbox else { return Ok(None) };

@@ -2,8 +2,7 @@
 
 use std::fs;
 
-use phe_cloud::server::Server;
-use phe_cloud::{Directory, IdentityProvider, KeyFile, Mode, Refusal, SigningKey};
+use phe_cloud::{Directory, IdentityProvider, KeyFile, Mode, SigningKey};
 
 use crate::world::*;
 
@@ -26,22 +25,6 @@ fn a_directory_needs_its_operator_and_its_date() {
         Directory::sign(&operator, &[cards[1].clone(), impostor], u64::MAX),
         "twice",
     );
-}
-
-#[test]
-fn a_server_with_a_directory_serves_only_its_users() {
-    let mut world = World::with_no_server();
-    let mut config = world.config();
-    config.directory = Some(world.directory.clone());
-    world.servers.push(Server::start(&config).unwrap());
-    KeyFile::create(world.path("eve"), "bob", &mut seeded(9)).unwrap();
-    let create = |user| {
-        world
-            .client(user)
-            .create_stream("s", options(Mode::Standard, 16))
-    };
-    refused(create("eve"), Refusal::Forbidden, "directory");
-    create("bob").unwrap();
 }
 
 #[test]

@@ -3,10 +3,10 @@
 #![cfg(test)]
 
 mod aggregates;
-mod crashes;
 mod database;
 mod groups;
 mod identity;
+mod program;
 mod serving;
 mod sharing;
 mod streams;

@@ -155,3 +155,28 @@ fn a_revocation_that_never_reached_the_cloud_is_sent_on_connecting() {
     assert_eq!(world.client("alice").epochs("s").unwrap(), 2);
     assert!(bob.shared_by("alice").unwrap().is_empty());
 }
+
+#[test]
+fn a_failed_rekey_is_finished_by_the_same_call() {
+    let world = World::new();
+    let mut alice = world
+        .connect("alice", world.servers[0].url(), &impatient())
+        .unwrap();
+    alice
+        .create_stream("s", options(Mode::Sharing, 16))
+        .unwrap();
+    alice.append("s", "a", &series(0..9)).unwrap();
+    // The server fails after the readings have moved, on its way to the closed buckets.
+    world
+        .database
+        .execute("ALTER TABLE buckets RENAME TO hidden");
+    fails(alice.rekey("s", 0), "HTTP 503");
+    world
+        .database
+        .execute("ALTER TABLE hidden RENAME TO buckets");
+    world.copy("alice", "copy");
+    alice.rekey("s", 0).unwrap();
+    for mut client in [alice, world.client("copy")] {
+        assert_eq!(client.readings("s", ..).unwrap(), series(0..9));
+    }
+}

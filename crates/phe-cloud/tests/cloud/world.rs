@@ -90,6 +90,10 @@ pub(crate) fn seeded(seed: u64) -> StdRng {
     StdRng::seed_from_u64(seed)
 }
 
+#[allow(
+    clippy::field_reassign_with_default,
+    reason = "outside the crate there is no other way"
+)]
 pub(crate) fn impatient() -> ClientOptions {
     let mut options = ClientOptions::default();
     options.retries = 0;

@@ -1,12 +1,13 @@
-//! The server as a process of its own, killed in the middle of its work.
+//! The server as a process of its own: its command line, and being killed in the middle of its work.
 
+use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::thread::{self, sleep};
 use std::time::Duration;
 
-use phe_cloud::{Client, Mode, Reading};
+use phe_cloud::{Client, Directory, KeyFile, Mode, Reading, Refusal, SigningKey, Stored};
 
 use crate::serving::{HEALTH, exchange};
 use crate::world::*;
@@ -21,12 +22,10 @@ struct Process {
 
 impl Process {
     fn start(world: &World) -> Self {
-        Self::spawn(Command::new(PROGRAM).args([
-            "--database",
-            &world.database.name,
-            "--log",
-            "error",
-        ]))
+        let mut command = Command::new(PROGRAM);
+        // On one thread, a re-key lasts long enough to be cut on any machine.
+        command.env("RAYON_NUM_THREADS", "1");
+        Self::spawn(command.args(["--database", &world.database.name, "--log", "error"]))
     }
 
     fn spawn(command: &mut Command) -> Self {
@@ -126,7 +125,7 @@ fn a_rekey_cut_by_kill_9_is_undone_and_then_done_once() {
 
     let rekey = thread::spawn(move || alice.rekey("s", 0));
     await_write(&world, &rekey);
-    sleep(Duration::from_millis(100));
+    sleep(Duration::from_millis(40));
     drop(server);
     fails(rekey.join().unwrap(), "can't be reached");
     assert!(world.database.dump(&["seen"]) == before);
@@ -190,4 +189,46 @@ fn the_program_needs_no_configuration_logs_json_and_stops_cleanly() {
 
     let help = Command::new(PROGRAM).arg("--help").output().unwrap();
     assert!(String::from_utf8_lossy(&help.stdout).contains("--database"));
+}
+
+#[test]
+fn the_program_loads_a_directory() {
+    let (world, operator) = (
+        World::with_no_server(),
+        SigningKey::generate(&mut seeded(9)),
+    );
+    let card = KeyFile::open(world.path("alice")).unwrap().card();
+    let signed = Directory::sign(&operator, &[card], u64::MAX).unwrap();
+    fs::write(world.path("users"), signed.to_bytes()).unwrap();
+    fs::write(world.path("operator"), operator.verifying_key().to_bytes()).unwrap();
+    let command = |operator| {
+        let mut command = Command::new(PROGRAM);
+        command.current_dir(&world.folder).args([
+            "--database",
+            &world.database.name,
+            "--log",
+            "error",
+        ]);
+        command.args(["--directory", "users", "--operator", operator]);
+        command
+    };
+    let failed = command("users")
+        .args(["--listen", "127.0.0.1:0"])
+        .output()
+        .unwrap();
+    assert_eq!(failed.status.code(), Some(2));
+    assert!(
+        failed
+            .stderr
+            .starts_with(b"error: users: expected a verifying key")
+    );
+
+    let server = Process::spawn(&mut command("operator"));
+    let create = |user| {
+        server
+            .client(&world, user)
+            .create_stream("s", options(Mode::Standard, 16))
+    };
+    create("alice").unwrap();
+    refused(create("bob"), Refusal::Forbidden, "directory");
 }
