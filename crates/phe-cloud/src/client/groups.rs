@@ -91,14 +91,29 @@ impl Client {
         Ok(group)
     }
 
-    /// The names of a group's members, each confirmed by the identity provider.
+    /// The names of a group's members whom the identity provider confirms.
     pub fn members(&mut self, group: &Group) -> Result<Vec<String>> {
-        let roster = self.fetch(self.group_id(group)?)?.roster;
-        roster
-            .members
-            .iter()
-            .map(|member| Ok(self.confirm(member)?.name))
-            .collect()
+        self.member_names(group, true)
+    }
+
+    /// The names of members whom the identity provider doesn't know, or knows by another key. Until
+    /// the initiator removes them, the group can't replace its key.
+    pub fn unconfirmed_members(&mut self, group: &Group) -> Result<Vec<String>> {
+        self.member_names(group, false)
+    }
+
+    fn member_names(&mut self, group: &Group, confirmed: bool) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for member in self.fetch(self.group_id(group)?)?.roster.members {
+            let is_confirmed = match self.confirm(&member) {
+                Err(Error::UnknownUser(_) | Error::Identity(_)) => false,
+                card => card.map(|_| true)?,
+            };
+            if is_confirmed == confirmed {
+                names.push(member.name);
+            }
+        }
+        Ok(names)
     }
 
     /// Adds `user` to a group, unless they are in it. They can read all that is shared with it.
@@ -177,9 +192,10 @@ impl Client {
         })
     }
 
+    /// Keys that don't open count as none, or a member who sealed rubbish could hide other grants.
     pub(super) fn group_ring(&mut self, id: Id) -> Result<Ring> {
         let group = self.fetch(id)?;
-        self.ring(&group)
+        Ok(self.ring(&group).unwrap_or_default())
     }
 
     /// The id binds the initiator's key, so a log that replays goes back to whoever the identity

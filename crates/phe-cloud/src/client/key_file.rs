@@ -67,7 +67,7 @@ impl Inbox {
 pub struct KeyFile {
     path: PathBuf,
     pub(crate) keys: Keys,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl KeyFile {
@@ -164,15 +164,24 @@ impl fmt::Debug for KeyFile {
     }
 }
 
+struct Lock(File);
+
+impl Drop for Lock {
+    /// Closing is not enough: a child process that is being started holds the file open too.
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
 /// The lock is on another file because each save replaces the keys' own.
-fn lock(path: &Path) -> io::Result<File> {
+fn lock(path: &Path) -> io::Result<Lock> {
     let (mut name, mut options) = (OsString::from(path), File::options());
     name.push(".lock");
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let file = options.append(true).create(true).open(name)?;
     match file.try_lock() {
-        Ok(()) => Ok(file),
+        Ok(()) => Ok(Lock(file)),
         Err(TryLockError::Error(cause)) => Err(cause),
         Err(TryLockError::WouldBlock) => Err(io::Error::new(
             io::ErrorKind::ResourceBusy,

@@ -49,6 +49,7 @@ pub struct Client {
     pub(crate) transport: Transport,
     identities: Box<dyn IdentityProvider>,
     rng: StdRng,
+    keep_keys: bool,
 }
 
 impl Client {
@@ -84,6 +85,7 @@ impl Client {
             transport,
             identities: Box::new(identities),
             rng: StdRng::from_rng(rng),
+            keep_keys: options.keep_keys,
         };
         for stream in client.streams() {
             match client.sync(&stream) {

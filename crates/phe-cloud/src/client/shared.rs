@@ -118,7 +118,12 @@ impl Client {
         let (mut all, mut rings) = (Vec::new(), HashMap::new());
         loop {
             let page = self.call(&Offers { owner, from })?;
-            for group in page.keyless_groups {
+            let first_of_a_listing = only.is_none() && all.is_empty();
+            for group in page
+                .keyless_groups
+                .into_iter()
+                .filter(|_| first_of_a_listing)
+            {
                 // Anyone can put this user in a group, so one that can't be trusted is no error here.
                 match self.group_holder(group) {
                     Ok(_) | Err(Error::UnknownUser(_) | Error::Identity(_)) => {}

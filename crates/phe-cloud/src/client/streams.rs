@@ -192,6 +192,12 @@ impl Client {
 
     /// Saves a changed stream, and only then tells the cloud.
     pub(super) fn revise(&mut self, mut stream: Owned) -> Result<()> {
+        if self.keep_keys {
+            return Err(Error::NotAllowed(format!(
+                "the keys or grants of {:?} must change first: do that with the original key file, and copy it again",
+                stream.name
+            )));
+        }
         stream.revision = self.fresh_id();
         let name = stream.name.clone();
         self.file.put(stream)?;

@@ -34,6 +34,9 @@ pub struct ClientOptions {
     pub timeout: Duration,
     /// How often a request is sent again when no answer comes, or the cloud is busy. By default 3.
     pub retries: u32,
+    /// For a copy of a key file: refuse whatever would change a stream's keys or grants, and so
+    /// leave the original behind. An append would, after someone leaves a group that it is shared with.
+    pub keep_keys: bool,
 }
 
 impl Default for ClientOptions {
@@ -43,6 +46,7 @@ impl Default for ClientOptions {
             allow_plain_http: false,
             timeout: Duration::from_secs(600),
             retries: 3,
+            keep_keys: false,
         }
     }
 }

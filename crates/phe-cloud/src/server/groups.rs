@@ -32,7 +32,8 @@ pub(super) fn change(call: &mut Call<'_>, request: ChangeGroup) -> Result<()> {
     if signed.signer.id() != caller {
         return Err(Refusal::Forbidden.because("an entry must come from its signer"));
     }
-    for (_, keys) in &request.keys {
+    for (member, keys) in &request.keys {
+        call.check_listed(*member, "a member")?;
         check_size(
             "the length of a member's keys",
             keys.len(),

@@ -32,8 +32,9 @@ pub(super) fn list(call: &mut Call<'_>, Offers { owner, from }: Offers) -> Resul
             });
         }
         let next = (offers.len() > PAGE).then(|| offers.swap_remove(PAGE));
+        // A few at random: strangers can put a user in groups that will never get a key.
         let sql = "SELECT id FROM members JOIN rosters ON rosters.id = members.roster
-            WHERE member = $1 AND keyless = 1 LIMIT 16";
+            WHERE member = $1 AND keyless = 1 ORDER BY random() LIMIT 4";
         Ok(OffersPage {
             offers,
             next: next.map(|next| (next.stream, next.grant)),

@@ -96,11 +96,7 @@ impl Service {
         let fresh = Freshness::new(MAX_SKEW, MAX_SKEW).check(verified.time(), now());
         fresh.map_err(unauthenticated)?;
         let caller = signed.signer.id();
-        if let Some(directory) = &self.directory
-            && !directory.contains(caller)?
-        {
-            return Err(Refusal::Forbidden.because("the caller is not in this cloud's directory"));
-        }
+        self.check_listed(caller, "the caller")?;
 
         let (_nonce, request) = <(Id, R)>::decode(verified.body())?;
         let mut call = Call {
@@ -117,6 +113,15 @@ impl Service {
         }
         self.sweep();
         Ok(reply(&answer))
+    }
+
+    fn check_listed(&self, user: Id, role: &str) -> Result<()> {
+        match &self.directory {
+            Some(directory) if !directory.contains(user)? => {
+                Err(Refusal::Forbidden.because(format!("{role} is not in this cloud's directory")))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Once a minute, forgets the requests that are too old to be accepted anyway.
@@ -140,6 +145,11 @@ impl Service {
 impl Call<'_> {
     pub(super) fn deployment(&self) -> SetupId {
         self.service.deployment
+    }
+
+    /// Refuses a `user` whom the cloud's directory, if it has one, doesn't list.
+    pub(super) fn check_listed(&self, user: Id, role: &str) -> Result<()> {
+        self.service.check_listed(user, role)
     }
 
     pub(super) fn read<T>(&self, work: impl FnOnce(&mut Db) -> Result<T>) -> Result<T> {

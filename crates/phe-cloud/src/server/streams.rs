@@ -23,23 +23,36 @@ pub(super) fn configure(call: &mut Call<'_>, request: Configure) -> Result<()> {
     check_size("the number of epochs", request.keys.len(), MAX_EPOCHS)?;
     check_size("the number of grants", request.grants.len(), MAX_GRANTS)?;
     let (caller, id) = (call.caller, request.stream);
-    // The pairings come after the caller is known to be the owner, and before the lock.
-    call.read(|db| Stream::find_owned(db, id, caller))?;
+    // The pairings come after the cheap refusals, and before the lock.
+    if !is_due(
+        call.read(|db| Stream::find_owned(db, id, caller))?.as_ref(),
+        &request,
+    )? {
+        return Ok(());
+    }
     in_mode!(request.settings, check(&request))?;
 
     call.write(id, |db| {
         let old = Stream::find_owned(db, id, caller)?;
-        match (&old, request.base) {
-            (Some(old), _) if old.revision == request.revision => return Ok(()),
-            (Some(old), Some(base)) if old.revision == base => {
-                in_mode!(request.settings, change_keys(db, old, &request))?;
-            }
-            (Some(_), _) => return Err(stale("the stream's keys or grants have changed")),
-            (None, Some(_)) => return Err(missing()),
-            (None, None) => {}
+        if !is_due(old.as_ref(), &request)? {
+            return Ok(());
+        }
+        if let Some(old) = &old {
+            in_mode!(request.settings, change_keys(db, old, &request))?;
         }
         save(db, caller, old.map_or(0, |old| old.epochs), &request)
     })
+}
+
+/// Whether the request is still to be carried out. A repeat is not, and a stale one is an error.
+fn is_due(old: Option<&Stream>, request: &Configure) -> Result<bool> {
+    match (old, request.base) {
+        (Some(old), _) if old.revision == request.revision => Ok(false),
+        (Some(old), Some(base)) if old.revision == base => Ok(true),
+        (Some(_), _) => Err(stale("the stream's keys or grants have changed")),
+        (None, Some(_)) => Err(missing()),
+        (None, None) => Ok(true),
+    }
 }
 
 /// Checks all that doesn't depend on what the cloud holds.
@@ -53,6 +66,9 @@ fn check<M: Mode>(request: &Configure) -> Result<()> {
     }
     if request.base.is_none() && request.rekey.is_some() {
         return malformed("a new stream can't be re-keyed");
+    }
+    if request.base.is_none() && (request.keys.len() > 1 || !request.grants.is_empty()) {
+        return malformed("a new stream has one epoch and no grants");
     }
     for key in &request.keys {
         PublicKey::<M>::from_bytes(key)?;

@@ -5,6 +5,7 @@
 mod database;
 mod formats;
 mod index;
+mod members;
 mod replies;
 mod requests;
 mod secrecy;

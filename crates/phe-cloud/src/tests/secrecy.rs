@@ -9,9 +9,14 @@ use crate::field::Field;
 use crate::messages::Permit;
 use crate::{Access, Admission, Mode, Reading};
 
-fn only_token(world: &World) -> ShareToken {
+/// The only grant's token for each epoch.
+fn tokens(world: &World) -> Vec<ShareToken> {
     let permit = Permit::decode(&world.database.query("SELECT permit FROM permits")[0][0]).unwrap();
-    ShareToken::from_bytes(&permit.tokens[0]).unwrap()
+    permit
+        .tokens
+        .iter()
+        .map(|token| ShareToken::from_bytes(token).unwrap())
+        .collect()
 }
 
 /// What `token` and `key` open of an epoch's readings and blocks, as (opened, tried).
@@ -43,7 +48,7 @@ fn an_old_token_opens_neither_new_nor_rekeyed_data() {
         .unwrap();
     alice.append("s", "old", &series(0..3)).unwrap();
     let grant = alice.grant("s", "bob", Access::Readings, ..).unwrap();
-    let (token, key) = (only_token(&world), &bob.file.keys.inbox.receiving);
+    let (token, key) = (tokens(&world).remove(0), &bob.file.keys.inbox.receiving);
     alice.revoke(&grant).unwrap();
     alice.append("s", "new", &series(3..6)).unwrap();
     assert_eq!(opened(&world, 0, &token, key), (4, 4));
@@ -69,13 +74,14 @@ fn a_departed_members_key_opens_nothing_new_with_any_token() {
         .inbox
         .receiving
         .clone();
-    let old_token = only_token(&world);
+    let old_token = tokens(&world).remove(0);
     assert_eq!(opened(&world, 0, &old_token, &key), (4, 4));
 
     bob.leave_group(&group).unwrap();
     alice.rekey("s", 0).unwrap();
     alice.append("s", "new", &series(3..6)).unwrap();
-    for token in [old_token, only_token(&world)] {
+    assert_eq!(tokens(&world).len(), 2);
+    for token in tokens(&world).into_iter().chain([old_token]) {
         assert_eq!(
             [0, 1].map(|epoch| opened(&world, epoch, &token, &key)),
             [(0, 4); 2]

@@ -136,3 +136,27 @@ fn a_client_rejects_a_log_that_the_cloud_has_swapped() {
     );
     assert_eq!(world.database.number("SELECT count(*) FROM permits"), 0);
 }
+
+#[test]
+fn a_copy_that_keeps_its_keys_never_leaves_the_original_behind() {
+    let world = World::new();
+    let [mut alice, mut bob] = ["alice", "bob"].map(|user| world.client(user));
+    let group = alice.create_group("g", Admission::AnyMember).unwrap();
+    alice.admit(&group, "bob").unwrap();
+    alice
+        .create_stream("s", options(Mode::Sharing, 16))
+        .unwrap();
+    alice.grant("s", &group, Access::Readings, ..).unwrap();
+    world.copy("alice", "device");
+    let mut settings = impatient();
+    settings.keep_keys = true;
+    let mut device = world
+        .connect("device", world.servers[0].url(), &settings)
+        .unwrap();
+    device.append("s", "a", &series(0..3)).unwrap();
+
+    bob.leave_group(&group).unwrap();
+    fails(device.append("s", "b", &series(3..6)), "original key file");
+    alice.append("s", "b", &series(3..6)).unwrap();
+    assert_eq!(found(alice.sum("s", ..)), expected(&series(0..6), ..));
+}

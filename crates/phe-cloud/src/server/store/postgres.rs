@@ -83,7 +83,9 @@ impl Connection for Postgres {
         };
         // At this level, each statement after the lock sees what its last holder wrote.
         self.script("BEGIN ISOLATION LEVEL READ COMMITTED")?;
-        let lock = i64::from_le_bytes(std::array::from_fn(|i| id.as_bytes()[i]));
+        // Clients choose their streams' ids, so a bare prefix would let one take another's lock.
+        let hash = envelope::Id::derive("lock", id.as_bytes());
+        let lock = i64::from_le_bytes(std::array::from_fn(|i| hash.as_bytes()[i]));
         self.execute("SELECT pg_advisory_xact_lock($1)", &params![lock])?;
         Ok(())
     }
