@@ -32,9 +32,8 @@ fn steps(criterion: &mut Criterion, threads: usize) {
     let store = MemoryStore::default();
     let server = new_server(store.clone());
     let applicant = Applicant::new(server.contact().clone(), ACCOUNT, rng).unwrap();
-    let authorisation = operator
-        .authorise(server.contact(), &applicant.application(), None, 0)
-        .unwrap();
+    let authorisation =
+        operator.authorise(server.contact(), &applicant.application(), None, 0).unwrap();
     let enrol = |server: &Server<_>, rng: &mut StdRng| {
         let (device, message) = applicant.enrol(&eye, &authorisation, rng).unwrap();
         server.enrol(&message, 0).unwrap();
@@ -52,12 +51,7 @@ fn steps(criterion: &mut Criterion, threads: usize) {
         device.login(&probe, &challenge(rng), CHANNEL, rng).unwrap()
     };
     let judge = |message: Vec<u8>| {
-        assert!(
-            server
-                .login(ACCOUNT, &message, CHANNEL, clock.get())
-                .unwrap()
-                .accepted()
-        )
+        assert!(server.login(ACCOUNT, &message, CHANNEL, clock.get()).unwrap().accepted())
     };
 
     let (stored_device, login_len) = (device.to_bytes(), answer(&device, rng).len());
@@ -75,9 +69,7 @@ fn steps(criterion: &mut Criterion, threads: usize) {
 
     let mut group = criterion.benchmark_group(format!("biometric/threads-{threads}"));
     group.sample_size(20);
-    group.bench_function("enrol", |b| {
-        b.iter(|| enrol(&new_server(MemoryStore::default()), rng))
-    });
+    group.bench_function("enrol", |b| b.iter(|| enrol(&new_server(MemoryStore::default()), rng)));
     group.throughput(Throughput::Bytes(login_len as u64));
     group.bench_function("login", |b| b.iter(|| judge(answer(&device, rng))));
     group.bench_function("login-device", |b| b.iter(|| answer(&device, rng)));
@@ -94,10 +86,7 @@ fn main() {
     let mut counts = vec![1, rayon::current_num_threads()];
     counts.dedup();
     for threads in counts {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| steps(&mut Criterion::default().configure_from_args(), threads));
     }
 }

@@ -30,9 +30,7 @@ fn main() {
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
     for mode in [Some(Mode::Adaptive), Some(Mode::Selective), None] {
-        let name = mode.map_or("multi-client".into(), |mode| {
-            format!("{mode:?}").to_lowercase()
-        });
+        let name = mode.map_or("multi-client".into(), |mode| format!("{mode:?}").to_lowercase());
         let mut group = criterion.benchmark_group(format!("ec-mife/{name}"));
         group.sampling_mode(SamplingMode::Flat);
         for length in LENGTHS {
@@ -58,9 +56,7 @@ fn time<T>(group: &mut Group<'_>, name: &str, length: usize, mut work: impl FnMu
 }
 
 fn random(length: usize, bound: u64) -> Vec<i64> {
-    (0..length)
-        .map(|_| rng().random_range(-(bound as i64)..=bound as i64))
-        .collect()
+    (0..length).map(|_| rng().random_range(-(bound as i64)..=bound as i64)).collect()
 }
 
 fn saved(_: &Device) -> Result<(), Infallible> {
@@ -78,28 +74,16 @@ fn one_encryptor(group: &mut Group<'_>, params: Params) {
     let key = LazyCell::new(|| master.key_gen(&y).unwrap());
 
     time(group, "setup", n, || params.setup(&mut rng()));
-    time(group, "encrypt-to-bytes", n, || {
-        public.encrypt(&x, &mut rng()).unwrap().to_bytes()
-    });
+    time(group, "encrypt-to-bytes", n, || public.encrypt(&x, &mut rng()).unwrap().to_bytes());
     time(group, "key-gen", n, || master.key_gen(&y).unwrap());
-    time(group, "decrypt-sum", n, || {
-        assert_eq!(sum_key.decrypt(&ciphertext), Ok(sum))
-    });
+    time(group, "decrypt-sum", n, || assert_eq!(sum_key.decrypt(&ciphertext), Ok(sum)));
     // The rest differs between the modes by one point.
     if params.mode() == Mode::Adaptive {
         let bytes = LazyCell::new(|| ciphertext.to_bytes());
         let proof = LazyCell::new(|| key.prove(&public, &ciphertext, b"").unwrap().1);
-        time(group, "decode", n, || {
-            Ciphertext::from_bytes(&bytes).unwrap()
-        });
-        time(group, "decrypt-weighted", n, || {
-            assert_eq!(key.decrypt(&ciphertext), Ok(product))
-        });
-        time(group, "verify", n, || {
-            public
-                .verify(&proof, &ciphertext, &y, product, b"")
-                .unwrap()
-        });
+        time(group, "decode", n, || Ciphertext::from_bytes(&bytes).unwrap());
+        time(group, "decrypt-weighted", n, || assert_eq!(key.decrypt(&ciphertext), Ok(product)));
+        time(group, "verify", n, || public.verify(&proof, &ciphertext, &y, product, b"").unwrap());
     }
 }
 
@@ -117,21 +101,14 @@ fn many_devices(group: &mut Group<'_>, epoch: Epoch) {
     });
     let issue = || {
         let store = MemoryLedgerStore::new(world.3.clone());
-        world
-            .2
-            .issue_tokens(&request, &store)
-            .unwrap()
-            .remove(0)
-            .unwrap()
+        world.2.issue_tokens(&request, &store).unwrap().remove(0).unwrap()
     };
     let (token, sum) = (LazyCell::new(issue), x.iter().sum::<i64>());
 
     time(group, "setup", n, || epoch.setup(&mut rng()));
     time(group, "issue-token", n, issue);
     time(group, "verify-token", n, || token.verify(&world.0).unwrap());
-    time(group, "decrypt-sum", n, || {
-        assert_eq!(token.decrypt(&world.1).unwrap(), [sum])
-    });
+    time(group, "decrypt-sum", n, || assert_eq!(token.decrypt(&world.1).unwrap(), [sum]));
 }
 
 fn one_device(group: &mut Group<'_>) {
@@ -146,11 +123,8 @@ fn one_device(group: &mut Group<'_>) {
     });
 
     let reading = device().encrypt(0, &[1234], saved).unwrap();
-    let reporter = Reporter::new(
-        SigningKey::generate(&mut rng()),
-        SetupId::NONE,
-        Id::from_name("storage"),
-    );
+    let reporter =
+        Reporter::new(SigningKey::generate(&mut rng()), SetupId::NONE, Id::from_name("storage"));
     let mut buffer = [0; Reporter::MAX_MESSAGE_LEN];
     group.bench_function("sign", |b| {
         b.iter(|| reporter.sign(&reading, 0, &mut buffer).unwrap().len())

@@ -13,9 +13,7 @@ struct Aligned([u32; 8192]);
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
     for (degree, bits) in [(4096, 30), (4096, 31), (4096, 32), (8192, 32)] {
-        let prime = primes_below(u32::MAX >> (32 - bits), degree)
-            .next()
-            .unwrap();
+        let prime = primes_below(u32::MAX >> (32 - bits), degree).next().unwrap();
         let mut buffer = Aligned(std::array::from_fn(|i| (i * i) as u32));
         let values = &mut buffer.0[..degree];
 

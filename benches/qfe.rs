@@ -33,11 +33,7 @@ fn main() {
     table_3(&mut criterion);
     table_4(&mut criterion);
     table_5(&mut criterion, "mnist", paper_models::mnist());
-    table_5(
-        &mut criterion,
-        "fashion-mnist",
-        paper_models::fashion_mnist(),
-    );
+    table_5(&mut criterion, "fashion-mnist", paper_models::fashion_mnist());
     criterion.final_summary();
 }
 
@@ -54,11 +50,8 @@ struct Case {
 impl Case {
     fn new(length: usize, bound: i64, diagonal: bool) -> Self {
         let rng = &mut StdRng::seed_from_u64(1);
-        let mut vector = || {
-            (0..length)
-                .map(|_| rng.random_range(-bound..=bound))
-                .collect::<Vec<_>>()
-        };
+        let mut vector =
+            || (0..length).map(|_| rng.random_range(-bound..=bound)).collect::<Vec<_>>();
         let (x, y) = (vector(), vector());
         let function = match diagonal {
             true => Function::diagonal(&vector()),
@@ -79,9 +72,7 @@ impl Case {
     }
 
     fn decrypt(&self) {
-        let results = self
-            .ciphertext
-            .decrypt_using(std::slice::from_ref(&self.key), &SOLVER);
+        let results = self.ciphertext.decrypt_using(std::slice::from_ref(&self.key), &SOLVER);
         assert_eq!(results.unwrap(), [self.result]);
     }
 }
@@ -112,21 +103,12 @@ fn table_3(criterion: &mut Criterion) {
 }
 
 fn table_4(criterion: &mut Criterion) {
-    for (bound, length) in [
-        (100, 1),
-        (100, 5),
-        (100, 20),
-        (500, 1),
-        (1000, 1),
-        (1000, 20),
-    ] {
+    for (bound, length) in [(100, 1), (100, 5), (100, 20), (500, 1), (1000, 1), (1000, 20)] {
         let mut group = criterion.benchmark_group(format!("qfe/table-4/{bound}-{length}"));
         let case = Case::new(length, bound, false);
         let (public, master) = &case.keys;
         group.sampling_mode(SamplingMode::Flat);
-        group.bench_function("key-gen", |b| {
-            b.iter(|| master.key_gen(&case.function).unwrap())
-        });
+        group.bench_function("key-gen", |b| b.iter(|| master.key_gen(&case.function).unwrap()));
         group.bench_function("encrypt", |b| {
             b.iter(|| public.encrypt(&case.input, &mut rand::rng()).unwrap())
         });
@@ -141,11 +123,7 @@ fn table_4(criterion: &mut Criterion) {
 fn table_5(criterion: &mut Criterion, name: &str, (model, inputs): (Model, Vec<Vec<i64>>)) {
     let (public, master) = Params::new(model.bounds()).unwrap().setup(&mut rand::rng());
     let key = ClassifierKey::new(&master, &model).unwrap();
-    let encrypt = |input: &[i64]| {
-        public
-            .encrypt(&Input::same(input), &mut rand::rng())
-            .unwrap()
-    };
+    let encrypt = |input: &[i64]| public.encrypt(&Input::same(input), &mut rand::rng()).unwrap();
     let ciphertext = encrypt(&inputs[0]);
 
     let mut group = criterion.benchmark_group(format!("qfe/table-5/{name}"));
@@ -161,12 +139,8 @@ fn table_5(criterion: &mut Criterion, name: &str, (model, inputs): (Model, Vec<V
     }
     group.bench_function("project", |b| b.iter(|| key.project(&ciphertext).unwrap()));
 
-    let case = |input: &Vec<i64>| {
-        (
-            key.project(&encrypt(input)).unwrap(),
-            model.scores(input).unwrap(),
-        )
-    };
+    let case =
+        |input: &Vec<i64>| (key.project(&encrypt(input)).unwrap(), model.scores(input).unwrap());
     let cases = LazyLock::new(|| inputs.iter().map(case).collect::<Vec<_>>());
     let mut turns = (0..inputs.len()).cycle();
     group.bench_function("decrypt", |b| {

@@ -23,17 +23,11 @@ fn main() {
         .configure_from_args();
     for preset in [Preset::Standard, Preset::High] {
         let mut group = criterion.benchmark_group(format!("table-6/{preset:?}"));
-        table_6(
-            group.sampling_mode(SamplingMode::Flat),
-            &Params::preset(preset),
-        );
+        table_6(group.sampling_mode(SamplingMode::Flat), &Params::preset(preset));
     }
     for preset in [Preset::BiometricStandard, Preset::BiometricHigh] {
         let mut group = criterion.benchmark_group(format!("table-8/{preset:?}"));
-        table_8(
-            group.sampling_mode(SamplingMode::Flat),
-            &Params::preset(preset),
-        );
+        table_8(group.sampling_mode(SamplingMode::Flat), &Params::preset(preset));
     }
     criterion.final_summary();
 }
@@ -47,9 +41,8 @@ fn table_6(group: &mut Group<'_>, params: &Params) {
     at_each_thread_count(group, "setup", || params.setup(&mut rng()));
     at_each_thread_count(group, "key-gen", || master.key_gen(&weights).unwrap());
     for slots in [1, params.degree()] {
-        let inputs: Vec<_> = (0..slots)
-            .map(|_| random_vector(bounds.length(), bounds.max_input()))
-            .collect();
+        let inputs: Vec<_> =
+            (0..slots).map(|_| random_vector(bounds.length(), bounds.max_input())).collect();
         let encrypt = || public.encrypt_batch(&inputs, &mut rng()).unwrap();
         at_each_thread_count(group, &format!("encrypt-{slots}"), encrypt);
         let ciphertext = encrypt();
@@ -64,16 +57,9 @@ fn table_8(group: &mut Group<'_>, params: &Params) {
     let (entries, rng) = (random_vector(params.bounds().length(), 1), rand::rng);
     let setup = || [(); 2].map(|()| params.setup(&mut rng()));
     let pairs = setup();
-    let key_gen = || {
-        pairs
-            .each_ref()
-            .map(|(_, master)| master.key_gen(&entries).unwrap())
-    };
-    let encrypt = || {
-        pairs
-            .each_ref()
-            .map(|(public, _)| public.encrypt(&entries, &mut rng()).unwrap())
-    };
+    let key_gen = || pairs.each_ref().map(|(_, master)| master.key_gen(&entries).unwrap());
+    let encrypt =
+        || pairs.each_ref().map(|(public, _)| public.encrypt(&entries, &mut rng()).unwrap());
     let (keys, ciphertexts) = (key_gen(), encrypt());
 
     at_each_thread_count(group, "setup", setup);
@@ -87,36 +73,23 @@ fn table_8(group: &mut Group<'_>, params: &Params) {
 /// Times `work` in pools of 1, 2, 4… threads, and of as many as the machine has.
 fn at_each_thread_count<T>(group: &mut Group<'_>, name: &str, work: impl Fn() -> T + Sync) {
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-    for threads in (0..)
-        .map(|bits| 1 << bits)
-        .take_while(|&count| count < cores)
-        .chain([cores])
-    {
-        let pool = LazyCell::new(|| {
-            rayon::ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .build()
-                .unwrap()
+    for threads in (0..).map(|bits| 1 << bits).take_while(|&count| count < cores).chain([cores]) {
+        let pool =
+            LazyCell::new(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
+        group.bench_function(BenchmarkId::new(name, format!("{threads}-threads")), |bencher| {
+            // The clock runs inside the pool, so that entering it is not timed.
+            bencher.iter_custom(|iterations| {
+                pool.install(|| {
+                    let start = std::time::Instant::now();
+                    (0..iterations).for_each(|_| drop(std::hint::black_box(work())));
+                    start.elapsed()
+                })
+            });
         });
-        group.bench_function(
-            BenchmarkId::new(name, format!("{threads}-threads")),
-            |bencher| {
-                // The clock runs inside the pool, so that entering it is not timed.
-                bencher.iter_custom(|iterations| {
-                    pool.install(|| {
-                        let start = std::time::Instant::now();
-                        (0..iterations).for_each(|_| drop(std::hint::black_box(work())));
-                        start.elapsed()
-                    })
-                });
-            },
-        );
     }
 }
 
 fn random_vector(length: usize, bound: u64) -> Vec<i64> {
     let (bound, mut rng) = (bound as i64, rand::rng());
-    (0..length)
-        .map(|_| rng.random_range(-bound..=bound))
-        .collect()
+    (0..length).map(|_| rng.random_range(-bound..=bound)).collect()
 }

@@ -45,26 +45,17 @@ struct Login {
 fn main() -> Result<(), Error> {
     let arguments = Arguments::parse();
     let rng = &mut rand::rng();
-    let enrolled = Iris {
-        code: random_bits(0.5, rng),
-        mask: random_bits(0.85, rng),
-    };
-    let probe = Iris {
-        code: xor(&enrolled.code, &random_bits(0.2, rng)),
-        mask: random_bits(0.85, rng),
-    };
+    let enrolled = Iris { code: random_bits(0.5, rng), mask: random_bits(0.85, rng) };
+    let probe =
+        Iris { code: xor(&enrolled.code, &random_bits(0.2, rng)), mask: random_bits(0.85, rng) };
     let valid = and(&enrolled.mask, &probe.mask);
     let plaintext = count(&and(&xor(&enrolled.code, &probe.code), &valid)) / count(&valid);
 
     let mut logins = Vec::new();
-    for (level, preset) in [
-        ("Standard", Preset::BiometricStandard),
-        ("High", Preset::BiometricHigh),
-    ] {
-        logins.push((
-            level,
-            figure_8(&Params::preset(preset), &enrolled, &probe, rng)?,
-        ));
+    for (level, preset) in
+        [("Standard", Preset::BiometricStandard), ("High", Preset::BiometricHigh)]
+    {
+        logins.push((level, figure_8(&Params::preset(preset), &enrolled, &probe, rng)?));
     }
     if arguments.json {
         print_json(&logins, plaintext);
@@ -83,10 +74,7 @@ fn figure_8(
 ) -> Result<Login, Error> {
     // Enrolment: the client keeps two pads, and the server keeps S and T.
     let (code_pad, mask_pad) = (random_bits(0.5, rng), random_bits(0.5, rng));
-    let (s, t) = (
-        xor(&enrolled.code, &code_pad),
-        xor(&enrolled.mask, &mask_pad),
-    );
+    let (s, t) = (xor(&enrolled.code, &code_pad), xor(&enrolled.mask, &mask_pad));
 
     // (a) The key server makes two setups for each login.
     let ([(public_1, master_1), (public_2, master_2)], setup) =
@@ -95,11 +83,8 @@ fn figure_8(
     // (b) to (d) The client gets T, and encrypts its padded code and the joint mask.
     let joint = and(&xor(&t, &mask_pad), &probe.mask);
     let x_2: Vec<i64> = joint.into_iter().map(i64::from).collect();
-    let x_1: Vec<i64> = signs(&xor(&probe.code, &code_pad))
-        .iter()
-        .zip(&x_2)
-        .map(|(r, m)| r * m)
-        .collect();
+    let x_1: Vec<i64> =
+        signs(&xor(&probe.code, &code_pad)).iter().zip(&x_2).map(|(r, m)| r * m).collect();
     let ((ct_1, ct_2), encrypt) =
         timed(|| (public_1.encrypt(&x_1, rng), public_2.encrypt(&x_2, rng)));
     let (ct_1, ct_2) = (ct_1?, ct_2?);
@@ -123,33 +108,20 @@ fn figure_8(
 }
 
 fn print_table(logins: &[(&str, Login)], plaintext: f64) {
-    println!(
-        "The paper's protocol on a synthetic eye, with the {} backend.",
-        Backend::chosen()
-    );
+    println!("The paper's protocol on a synthetic eye, with the {} backend.", Backend::chosen());
     println!("The server sees only padded bits, two ciphertexts and their two inner products.\n");
     for (level, login) in logins {
         println!(
             "{level:<9} distance {:.4} (plaintext {plaintext:.4}): {}; {} MB of public keys down, {} KB up",
             login.distance,
-            if login.accepted {
-                "accepted"
-            } else {
-                "rejected"
-            },
+            if login.accepted { "accepted" } else { "rejected" },
             login.public_key_bytes / 1_000_000,
             login.ciphertext_bytes / 1000,
         );
     }
     println!("\nTable 8, in ms    Setup   KeyGen  Encrypt  Decrypt");
     for (level, login) in logins {
-        println!(
-            "{level:<14}{}",
-            login
-                .milliseconds
-                .map(|time| format!("{time:>9.2}"))
-                .concat()
-        );
+        println!("{level:<14}{}", login.milliseconds.map(|time| format!("{time:>9.2}")).concat());
     }
 }
 
@@ -166,10 +138,7 @@ fn print_json(logins: &[(&str, Login)], plaintext: f64) {
         })
     });
     let (levels, backend) = (levels.collect::<Vec<_>>(), Backend::chosen().name());
-    println!(
-        "{}",
-        json!({"levels": levels, "plaintext_distance": plaintext, "backend": backend})
-    );
+    println!("{}", json!({"levels": levels, "plaintext_distance": plaintext, "backend": backend}));
 }
 
 fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {

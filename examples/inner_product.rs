@@ -48,9 +48,7 @@ fn tour<Scheme: InnerProduct>() -> Result<Tour> {
 
     // The lab encrypts.
     let public = Scheme::PublicKey::from_bytes(&for_lab)?;
-    let sent = public
-        .encrypt(&data.encode_all(&MEASUREMENTS)?, rng)?
-        .to_bytes();
+    let sent = public.encrypt(&data.encode_all(&MEASUREMENTS)?, rng)?.to_bytes();
 
     // The insurer decrypts.
     let key = Scheme::FunctionKey::from_bytes(&for_insurer)?;
@@ -69,10 +67,8 @@ fn main() -> ExitCode {
 
 fn run(cli: &Cli) -> Result<()> {
     rlwe_ipfe::Backend::requested()?;
-    let tours = [
-        ("rlwe-ipfe", tour::<rlwe_ipfe::Params>()?),
-        ("ec-mife", tour::<ec_mife::Params>()?),
-    ];
+    let tours =
+        [("rlwe-ipfe", tour::<rlwe_ipfe::Params>()?), ("ec-mife", tour::<ec_mife::Params>()?)];
     let plaintext: f64 = MEASUREMENTS.iter().zip(WEIGHTS).map(|(x, y)| x * y).sum();
     if cli.json {
         let schemes = tours.map(|(name, Tour { score, bytes, time })| {
@@ -90,20 +86,10 @@ fn run(cli: &Cli) -> Result<()> {
         );
     }
     say(format!("The lab saw its measurements:  {MEASUREMENTS:?}"))?;
-    say(format!(
-        "The insurer saw its weights:   {WEIGHTS:?}, a ciphertext and the score\n"
-    ))?;
+    say(format!("The insurer saw its weights:   {WEIGHTS:?}, a ciphertext and the score\n"))?;
     say("            Score   Public key   Ciphertext   Function key        Time")?;
     say(format!("plaintext  {plaintext:>6.3}"))?;
-    for (
-        name,
-        Tour {
-            score,
-            bytes: [public, ciphertext, key],
-            time,
-        },
-    ) in tours
-    {
+    for (name, Tour { score, bytes: [public, ciphertext, key], time }) in tours {
         say(format!(
             "{name:<9}  {score:>6.3}  {public:>9} B  {ciphertext:>9} B  {key:>11} B  {time:>10.1?}"
         ))?;

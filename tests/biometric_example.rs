@@ -50,18 +50,13 @@ impl Scratch {
 
     fn template(&self, name: &str, code: &[u8], mask: u8) {
         let [code, mask] = [code, &vec![mask; code.len()]].map(Base64::encode_string);
-        fs::write(
-            self.path(name),
-            json!({"iris_codes": code, "mask_codes": mask}).to_string(),
-        )
-        .unwrap();
+        fs::write(self.path(name), json!({"iris_codes": code, "mask_codes": mask}).to_string())
+            .unwrap();
     }
 
     fn command(&self, words: &str) -> Command {
         let mut command = Command::new(&*EXAMPLE);
-        command
-            .args(words.split_whitespace())
-            .current_dir(self.0.path());
+        command.args(words.split_whitespace()).current_dir(self.0.path());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -72,15 +67,9 @@ impl Scratch {
 
     /// Starts `copies` of a command at once, and gives their exit statuses in rising order.
     fn race(&self, words: &str, copies: usize) -> Vec<i32> {
-        let children: Vec<_> = (0..copies)
-            .map(|_| self.command(words).spawn().unwrap())
-            .collect();
-        let outputs = children
-            .into_iter()
-            .map(|child| child.wait_with_output().unwrap());
-        let mut statuses: Vec<_> = outputs
-            .map(|output| output.status.code().unwrap())
-            .collect();
+        let children: Vec<_> = (0..copies).map(|_| self.command(words).spawn().unwrap()).collect();
+        let outputs = children.into_iter().map(|child| child.wait_with_output().unwrap());
+        let mut statuses: Vec<_> = outputs.map(|output| output.status.code().unwrap()).collect();
         statuses.sort_unstable();
         statuses
     }
@@ -92,12 +81,8 @@ impl Scratch {
 
     /// The path and the contents of each file in `folder`.
     fn files(&self, folder: &str) -> Vec<(PathBuf, Vec<u8>)> {
-        let paths = fs::read_dir(self.path(folder))
-            .unwrap()
-            .map(|entry| entry.unwrap().path());
-        let mut files: Vec<_> = paths
-            .map(|path| (path.clone(), fs::read(path).unwrap()))
-            .collect();
+        let paths = fs::read_dir(self.path(folder)).unwrap().map(|entry| entry.unwrap().path());
+        let mut files: Vec<_> = paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect();
         files.sort();
         files
     }
@@ -105,20 +90,14 @@ impl Scratch {
 
 fn parse(output: Output) -> (i32, Value) {
     assert_eq!(String::from_utf8_lossy(&output.stderr), "");
-    (
-        output.status.code().unwrap(),
-        serde_json::from_slice(&output.stdout).unwrap(),
-    )
+    (output.status.code().unwrap(), serde_json::from_slice(&output.stdout).unwrap())
 }
 
 #[track_caller]
 fn bad_input(command: &mut Command, cause: &str) {
     let output = command.output().unwrap();
     let error = String::from_utf8(output.stderr).unwrap();
-    assert!(
-        error.contains(cause) && error.lines().count() == 1,
-        "{error}"
-    );
+    assert!(error.contains(cause) && error.lines().count() == 1, "{error}");
     assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
 }
 
@@ -127,25 +106,13 @@ fn the_demo_agrees_with_its_plaintext() {
     let scratch = Scratch::new();
     let (status, demo) = scratch.run("");
     let logins = demo["logins"].as_array().unwrap();
-    let verdicts: Vec<_> = logins
-        .iter()
-        .map(|login| login["accepted"].as_bool().unwrap())
-        .collect();
+    let verdicts: Vec<_> =
+        logins.iter().map(|login| login["accepted"].as_bool().unwrap()).collect();
     assert_eq!((status, verdicts), (0, vec![true, true, false]));
     assert_eq!(logins[1]["shift"], -5);
-    assert!(
-        logins
-            .iter()
-            .all(|login| login["distance"] == login["plaintext_distance"])
-    );
+    assert!(logins.iter().all(|login| login["distance"] == login["plaintext_distance"]));
     let text = String::from_utf8(scratch.command("").output().unwrap().stdout).unwrap();
-    assert_eq!(
-        (
-            text.matches("Accepted").count(),
-            text.matches("Rejected").count()
-        ),
-        (2, 1)
-    );
+    assert_eq!((text.matches("Accepted").count(), text.matches("Rejected").count()), (2, 1));
 }
 
 #[test]
@@ -153,10 +120,7 @@ fn match_reports_the_counts_within_its_limits_on_size_and_memory() {
     let scratch = Scratch::new();
     let (status, login) = scratch.run("match eye.json again.json");
     assert_eq!((status, &login["counts"][8]), (0, &json!([512, 2048])));
-    assert_eq!(
-        (&login["distance"], &login["shift"]),
-        (&json!(0.25), &json!(0))
-    );
+    assert_eq!((&login["distance"], &login["shift"]), (&json!(0.25), &json!(0)));
     assert!(login["message_bytes"].as_u64().unwrap() < 200_000);
     if cfg!(target_os = "linux") {
         assert!(login["peak_memory_bytes"].as_u64().unwrap() < 200_000_000);
@@ -165,10 +129,7 @@ fn match_reports_the_counts_within_its_limits_on_size_and_memory() {
     scratch.template("blank.json", &[0; 2048], 0);
     for words in ["match eye.json blank.json", "match blank.json eye.json"] {
         let (status, login) = scratch.run(words);
-        assert_eq!(
-            (status, &login["distance"], &login["shift"]),
-            (1, &Value::Null, &Value::Null)
-        );
+        assert_eq!((status, &login["distance"], &login["shift"]), (1, &Value::Null, &Value::Null));
     }
 }
 
@@ -180,10 +141,7 @@ fn raw_templates_are_read_in_their_stated_layout() {
     code.chunks_mut(60).for_each(|row| row.rotate_right(1));
     fs::write(scratch.path("b"), [code, [0; 1200]].concat()).unwrap();
     let (status, login) = scratch.run("match a b --raw 20x240x2 --noise-mask");
-    assert_eq!(
-        (status, &login["shift"], &login["counts"][4]),
-        (0, &json!(-4), &json!([0, 2048]))
-    );
+    assert_eq!((status, &login["shift"], &login["counts"][4]), (0, &json!(-4), &json!([0, 2048])));
     scratch.refuses("match a b --raw 16x256x4", "a: the mask holds 352 bytes");
 }
 
@@ -197,10 +155,7 @@ fn five_failures_lock_until_an_unlock_and_a_success_resets() {
         assert_eq!((status, &login["failures"]), (1, &json!(failures)));
     }
     let (status, login) = scratch.run(GENUINE);
-    assert_eq!(
-        (status, &login["accepted"], &login["counts"]),
-        (3, &json!(false), &json!([]))
-    );
+    assert_eq!((status, &login["accepted"], &login["counts"]), (3, &json!(false), &json!([])));
     assert_eq!(scratch.run("unlock --server s").0, 0);
     assert_eq!(scratch.run(GENUINE).0, 0);
 }
@@ -216,23 +171,12 @@ fn racing_processes_enrol_once_and_are_all_counted() {
 fn enrol_replaces_only_when_told_to() {
     let scratch = Scratch::enrolled();
     let (device, server) = (scratch.files("d"), scratch.files("s"));
-    scratch.refuses(
-        "enrol other.json --device d --server s2",
-        "d: it already holds an enrolment",
-    );
-    scratch.refuses(
-        "enrol other.json --device d2 --server s",
-        "s: it already holds an enrolment",
-    );
+    scratch.refuses("enrol other.json --device d --server s2", "d: it already holds an enrolment");
+    scratch.refuses("enrol other.json --device d2 --server s", "s: it already holds an enrolment");
     assert!(scratch.files("d") == device && scratch.files("s") == server);
 
     fs::write(scratch.path("d/device-notes"), "mine").unwrap();
-    assert_eq!(
-        scratch
-            .run("enrol other.json --device d --server s --replace")
-            .0,
-        0
-    );
+    assert_eq!(scratch.run("enrol other.json --device d --server s --replace").0, 0);
     assert_eq!((scratch.run(GENUINE).0, scratch.run(IMPOSTOR).0), (1, 0));
     assert_eq!(
         (scratch.files("d").len(), scratch.files("s").len()),
@@ -249,12 +193,7 @@ fn only_the_owner_can_read_either_folder() {
     let mode = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
     for folder in ["d", "s"] {
         assert_eq!(mode(&scratch.path(folder)), 0o700);
-        assert!(
-            scratch
-                .files(folder)
-                .iter()
-                .all(|(path, _)| mode(path) == 0o600)
-        );
+        assert!(scratch.files(folder).iter().all(|(path, _)| mode(path) == 0o600));
     }
 }
 
@@ -265,22 +204,13 @@ fn bad_input_names_the_file_and_is_not_counted() {
     scratch.template("narrow.json", &[0; 1600], 0xff);
     fs::write(scratch.path("cut.json"), "{\"iris_codes\": \"AA").unwrap();
     scratch.refuses("match eye.json missing.json", "missing.json: ");
-    scratch.refuses(
-        "login cut.json --device d --server s",
-        "cut.json: not an iris template: EOF",
-    );
+    scratch.refuses("login cut.json --device d --server s", "cut.json: not an iris template: EOF");
     scratch.refuses(
         "login narrow.json --device d --server s",
         "narrow.json: the probe has 16 rows × 200",
     );
-    scratch.refuses(
-        "login eye.json --device s --server d",
-        "d: it holds no server",
-    );
-    scratch.refuses(
-        "login eye.json --device elsewhere --server s",
-        "elsewhere: it has no device-",
-    );
+    scratch.refuses("login eye.json --device s --server d", "d: it holds no server");
+    scratch.refuses("login eye.json --device elsewhere --server s", "elsewhere: it has no device-");
     scratch.refuses("unlock --server elsewhere", "elsewhere: it holds no server");
     bad_input(
         scratch.command(GENUINE).env("KEYHOLE_BACKEND", "avx3"),
@@ -306,26 +236,15 @@ fn shared_data_pairs_give_the_expected_counts() {
         serde_json::from_slice(&fs::read(iris.join("expected.json")).unwrap()).unwrap();
     assert!(!pairs.is_empty());
     let best = rlwe_ipfe::Backend::available().max().unwrap();
-    let backend = rlwe_ipfe::Backend::requested()
-        .unwrap()
-        .map_or(best, |cap| cap.min(best));
+    let backend = rlwe_ipfe::Backend::requested().unwrap().map_or(best, |cap| cap.min(best));
     for pair in pairs {
         let files = ["enrolled", "probe"]
             .map(|side| iris.join(format!("templates/{}.json", pair[side].as_str().unwrap())));
-        let (status, login) = parse(
-            Command::new(&*EXAMPLE)
-                .args(["match", "--json"])
-                .args(&files)
-                .output()
-                .unwrap(),
-        );
+        let (status, login) =
+            parse(Command::new(&*EXAMPLE).args(["match", "--json"]).args(&files).output().unwrap());
         assert_eq!(login["counts"], pair["counts"], "{files:?}");
         assert_eq!(login["accepted"], pair["accepted"], "{files:?}");
-        assert_eq!(
-            status,
-            if pair["accepted"] == true { 0 } else { 1 },
-            "{files:?}"
-        );
+        assert_eq!(status, if pair["accepted"] == true { 0 } else { 1 }, "{files:?}");
         assert_eq!(login["backend"], backend.name());
     }
 }

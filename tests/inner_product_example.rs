@@ -18,11 +18,7 @@ fn both_schemes_give_the_plaintext_score() {
     };
     let report: Value = serde_json::from_str(&run(&["--json"])).unwrap();
     let floats = |name: &str| serde_json::from_value::<Vec<f64>>(report[name].clone()).unwrap();
-    let expected: f64 = floats("x")
-        .iter()
-        .zip(floats("y"))
-        .map(|(x, y)| x * y)
-        .sum();
+    let expected: f64 = floats("x").iter().zip(floats("y")).map(|(x, y)| x * y).sum();
     for (index, name) in ["rlwe-ipfe", "ec-mife"].into_iter().enumerate() {
         let scheme = &report["schemes"][index];
         assert_eq!(scheme["scheme"], name);

@@ -25,11 +25,7 @@ c,2016-04-13T01:00:00,0.07
 ";
 
 fn run(file: Option<&Path>, flags: &str) -> Output {
-    Command::new(&*EXAMPLE)
-        .args(file)
-        .args(flags.split_whitespace())
-        .output()
-        .unwrap()
+    Command::new(&*EXAMPLE).args(file).args(flags.split_whitespace()).output().unwrap()
 }
 
 fn run_on(table: &str, flags: &str) -> Output {
@@ -40,11 +36,7 @@ fn run_on(table: &str, flags: &str) -> Output {
 }
 
 fn stdout(output: Output) -> String {
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -56,10 +48,7 @@ fn rounds(output: Output) -> Value {
 fn refused(output: Output, expected: &str) {
     let message = String::from_utf8(output.stderr).unwrap();
     assert!(message.contains(expected), "{message}");
-    assert_eq!(
-        (output.status.code(), message.lines().count()),
-        (Some(2), 1)
-    );
+    assert_eq!((output.status.code(), message.lines().count()), (Some(2), 1));
     assert!(output.stdout.is_empty());
 }
 
@@ -71,20 +60,13 @@ fn the_demonstration_shows_each_sum_beside_its_plaintext() {
         .collect();
     assert_eq!((rows.len(), rows[0][3]), (5, "none"));
     assert!(rows[1..].iter().all(|row| row[2] == row[3]), "{text}");
-    assert_eq!(
-        rounds(run(None, "--json"))[1]["sum"].to_string(),
-        rows[1][2]
-    );
+    assert_eq!(rounds(run(None, "--json"))[1]["sum"].to_string(), rows[1][2]);
 }
 
 #[test]
 fn every_form_of_a_table_gives_the_clean_sums() {
     let lines = |change: &dyn Fn(usize, &str) -> String| {
-        CLEAN
-            .lines()
-            .enumerate()
-            .map(|(i, line)| change(i, line) + "\n")
-            .collect::<String>()
+        CLEAN.lines().enumerate().map(|(i, line)| change(i, line) + "\n").collect::<String>()
     };
     let forms = [
         CLEAN.to_owned(),
@@ -98,36 +80,23 @@ fn every_form_of_a_table_gives_the_clean_sums() {
         format!("Meters, April\n\n{CLEAN}"),
         CLEAN.replace("id,when,kwh", "ID,When,kWh"),
         lines(&|i, line| {
-            if i == 0 {
-                format!("\"\",{line}")
-            } else {
-                format!("\"{i}\",{line}")
-            }
+            if i == 0 { format!("\"\",{line}") } else { format!("\"{i}\",{line}") }
         }),
         lines(&|i, line| {
-            if i == 0 {
-                line.into()
-            } else {
-                format!("\"{i}\",{line}")
-            }
+            if i == 0 { line.into() } else { format!("\"{i}\",{line}") }
         }),
         (CLEAN.replacen("2016-04-12T13:00:00", "04/12/2016 13:00", 1)).replacen(
             "2016-04-13T01:00:00",
             "4/13/2016 1:00:00 AM",
             2,
         ),
-        CLEAN
-            .replace("2016-04-12T", "12.04.2016 ")
-            .replace("2016-04-13T", "13.04.2016 "),
+        CLEAN.replace("2016-04-12T", "12.04.2016 ").replace("2016-04-13T", "13.04.2016 "),
         // A row given twice is one reading, and the order of rows doesn't matter.
         CLEAN.replacen('\n', "\nc,2016-04-13T01:00:00,0.07\n", 1),
     ];
     for form in forms {
         assert_eq!(
-            rounds(run_on(
-                &form,
-                &format!("{COLUMNS} --decimals 2 --min-group 2 --json")
-            )),
+            rounds(run_on(&form, &format!("{COLUMNS} --decimals 2 --min-group 2 --json"))),
             json!([
                 {"time": "2016-04-12T13:00:00", "devices": 3, "sum": -1.25},
                 {"time": "2016-04-13T01:00:00", "devices": 2, "sum": 12.07},
@@ -140,15 +109,10 @@ fn every_form_of_a_table_gives_the_clean_sums() {
 #[test]
 fn a_refused_or_empty_round_has_a_reason() {
     let table = format!("{CLEAN}a,2016-04-14T00:00:00,\n");
-    let rounds = rounds(run_on(
-        &table,
-        &format!("{COLUMNS} --decimals 2 --min-group 3 --json"),
-    ));
+    let rounds = rounds(run_on(&table, &format!("{COLUMNS} --decimals 2 --min-group 3 --json")));
     assert_eq!(rounds[0]["sum"], -1.25);
-    for (round, devices, reason) in [
-        (1, 2, "a group of 2: --min-group is 3"),
-        (2, 0, "no device"),
-    ] {
+    for (round, devices, reason) in [(1, 2, "a group of 2: --min-group is 3"), (2, 0, "no device")]
+    {
         assert_eq!(rounds[round].get("sum"), Some(&Value::Null));
         assert_eq!(rounds[round]["devices"], devices);
         assert!(rounds[round]["reason"].as_str().unwrap().contains(reason));
@@ -165,47 +129,33 @@ fn bad_input_names_the_file_the_place_and_the_cause() {
         "meters.csv: line 8: device \"b\" has two different readings at 2016-04-12T13:00:00: 0.21 here, and 0.20 on line 3",
     );
     refused(run_on(CLEAN, COLUMNS), "--decimals");
-    refused(
-        run_on("id,when,kwh\na,1/2/2016,1\n", COLUMNS),
-        "--date-order",
-    );
+    refused(run_on("id,when,kwh\na,1/2/2016,1\n", COLUMNS), "--date-order");
     refused(
         run_on(&CLEAN.replace("12.00", "9000000000000"), &flags),
         "line 5: the sizes of the readings at 2016-04-13T01:00:00",
     );
     refused(run_on(CLEAN, "--time when --value kwh"), "--device COLUMN");
-    refused(
-        run_on(CLEAN, &format!("{flags} --min-group 0")),
-        "--min-group",
-    );
+    refused(run_on(CLEAN, &format!("{flags} --min-group 0")), "--min-group");
     refused(run(None, COLUMNS), "no file");
     refused(run(Some(Path::new("absent.csv")), COLUMNS), "absent.csv");
 
     let sparse = (0..6000).map(|i| format!("{i},{},1\n", 1_500_000_000 + i));
     refused(
-        run_on(
-            &format!("id,when,kwh\n{}", sparse.collect::<String>()),
-            COLUMNS,
-        ),
+        run_on(&format!("id,when,kwh\n{}", sparse.collect::<String>()), COLUMNS),
         "distinct times",
     );
 }
 
 /// "4/13/2016 1:00:00 PM" or "04/12/2016 13:00", without the table reader.
 fn fitbit_hour(text: &str) -> String {
-    let numbers: Vec<u32> = text
-        .split(['/', ' ', ':'])
-        .filter_map(|part| part.parse().ok())
-        .collect();
+    let numbers: Vec<u32> =
+        text.split(['/', ' ', ':']).filter_map(|part| part.parse().ok()).collect();
     let hour = match text.rsplit(' ').next() {
         Some("AM") => numbers[3] % 12,
         Some("PM") => numbers[3] % 12 + 12,
         _ => numbers[3],
     };
-    format!(
-        "{}-{:02}-{:02}T{hour:02}:00:00",
-        numbers[2], numbers[0], numbers[1]
-    )
+    format!("{}-{:02}-{:02}T{hour:02}:00:00", numbers[2], numbers[0], numbers[1])
 }
 
 #[test]
@@ -220,10 +170,7 @@ fn shared_data_fitbit_gives_all_736_sums() {
         *devices += 1;
         *sum += cells[2].parse::<i64>().unwrap();
     }
-    assert_eq!(
-        (hours.len(), hours.values().map(|hour| hour.1).sum()),
-        (736, 7_075_356)
-    );
+    assert_eq!((hours.len(), hours.values().map(|hour| hour.1).sum()), (736, 7_075_356));
     let expected = hours
         .iter()
         .map(|(time, (devices, sum))| json!({"time": time, "devices": devices, "sum": sum}));

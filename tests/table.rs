@@ -47,29 +47,20 @@ fn read(contents: impl AsRef<[u8]>, flags: &str) -> Result<Vec<Reading>, String>
 
 fn values(cells: &[&str], flags: &str) -> Result<Vec<Option<i64>>, String> {
     let rows: String = cells.iter().map(|c| format!("2016-04-12;{c}\n")).collect();
-    let readings = read(
-        format!("t;v\n{rows}"),
-        &format!("--time t --value v {flags}"),
-    )?;
+    let readings = read(format!("t;v\n{rows}"), &format!("--time t --value v {flags}"))?;
     Ok(readings.iter().map(|reading| reading.value).collect())
 }
 
 fn times(cells: &[&str], flags: &str) -> Result<Vec<DateTime>, String> {
     let rows: String = cells.iter().map(|cell| format!("{cell};1\n")).collect();
-    let readings = read(
-        format!("t;v\n{rows}"),
-        &format!("--time t --value v {flags}"),
-    )?;
+    let readings = read(format!("t;v\n{rows}"), &format!("--time t --value v {flags}"))?;
     Ok(readings.iter().map(|reading| reading.time).collect())
 }
 
 #[track_caller]
 fn refused<T: std::fmt::Debug>(result: Result<T, String>, start: &str, cause: &str) {
     let message = result.unwrap_err();
-    assert!(
-        message.starts_with(start) && message.contains(cause),
-        "{message}"
-    );
+    assert!(message.starts_with(start) && message.contains(cause), "{message}");
 }
 
 #[test]
@@ -93,25 +84,12 @@ fn every_form_gives_the_readings_of_the_clean_file() {
         CLEAN.replace("\nb,", "\nId,Time,Größe\nb,"),
         format!("Meters; April, \"all\"\nTime,UTC\n\n{CLEAN}"),
         format!("sep=,\n{CLEAN}"),
-        CLEAN
-            .lines()
-            .map(|l| format!("\"{}\"\n", l.replace(',', "\",\"")))
-            .collect(),
-        CLEAN
-            .lines()
-            .map(|l| format!("{l},\"two\n\"\"lines\"\"\"\n"))
-            .collect(),
+        CLEAN.lines().map(|l| format!("\"{}\"\n", l.replace(',', "\",\""))).collect(),
+        CLEAN.lines().map(|l| format!("{l},\"two\n\"\"lines\"\"\"\n")).collect(),
         // R's write.csv and write.table.
-        (CLEAN
-            .lines()
-            .zip(["", "1", "2", "3"])
-            .map(|(l, n)| format!("\"{n}\",{l}\n")))
-        .collect(),
-        (CLEAN
-            .lines()
-            .zip(["", "\"7\",", "\"2\",", "\"9\","])
-            .map(|(l, n)| format!("{n}{l}\n")))
-        .collect(),
+        (CLEAN.lines().zip(["", "1", "2", "3"]).map(|(l, n)| format!("\"{n}\",{l}\n"))).collect(),
+        (CLEAN.lines().zip(["", "\"7\",", "\"2\",", "\"9\","]).map(|(l, n)| format!("{n}{l}\n")))
+            .collect(),
         "Größe;Id;Time\n1.234,5;Zoë;4/12/2016\n-0,25;b;4/13/2016 1:30 PM\nNA;c;1 May 2016 12:00\n"
             .to_owned(),
     ];
@@ -129,9 +107,7 @@ fn every_form_gives_the_readings_of_the_clean_file() {
     for form in texts.map(String::into_bytes).into_iter().chain(encodings) {
         let shown = String::from_utf8_lossy(&form);
         let readings = read(&form, COLUMNS).unwrap_or_else(|error| panic!("{error}\n{shown}"));
-        let found = readings
-            .iter()
-            .map(|r| (r.device.as_deref().unwrap(), r.time, r.value));
+        let found = readings.iter().map(|r| (r.device.as_deref().unwrap(), r.time, r.value));
         assert_eq!(found.collect::<Vec<_>>(), expected, "{shown}");
     }
 }
@@ -155,12 +131,7 @@ fn lines_are_counted_as_an_editor_does() {
 #[test]
 fn a_bad_file_gets_its_line_and_cause() {
     for (from, to, start, cause) in [
-        (
-            "Größe",
-            "Size",
-            "line 1",
-            "there are \"Id\", \"Time\", \"Size\"",
-        ),
+        ("Größe", "Size", "line 1", "there are \"Id\", \"Time\", \"Size\""),
         ("Größe", "Größe,Größe", "line 1", "columns 3 and 4"),
         ("-0.25", "-0,25", "line 3", "4 cells, not 3"),
         (",-0.25", "", "line 3", "only 2 of 3 cells"),
@@ -170,18 +141,8 @@ fn a_bad_file_gets_its_line_and_cause() {
         ("-0.25", "1\0", "line 3", "not text"),
         ("\nb,", "\n,", "line 3", "device is empty"),
         ("\nb,", "\n1.5E+09,", "line 3", "rounded the device"),
-        (
-            "c,2016-05-01T12:00:00,",
-            "Total,,1234.25",
-            "line 4",
-            "totals",
-        ),
-        (
-            "2016-04-13T13:30:00",
-            "42473.5",
-            "line 3",
-            "format the column as dates",
-        ),
+        ("c,2016-05-01T12:00:00,", "Total,,1234.25", "line 4", "totals"),
+        ("2016-04-13T13:30:00", "42473.5", "line 3", "format the column as dates"),
         (CLEAN, "Id,Time,Größe\n", "line 1", "no rows"),
         (CLEAN, "\u{feff}\n", "it", "empty"),
         (CLEAN, "PK\x03\x04", "it", "save it as CSV"),
@@ -190,11 +151,7 @@ fn a_bad_file_gets_its_line_and_cause() {
     }
     refused(read(b"\xff\xfea\0b", COLUMNS), "it", "UTF-16");
     refused(read(CLEAN, "--time Time"), "name", "--value");
-    refused(
-        read(CLEAN, "--time Time --value time"),
-        "line 1",
-        "two flags",
-    );
+    refused(read(CLEAN, "--time Time --value time"), "line 1", "two flags");
     let huge = tempfile::NamedTempFile::new().unwrap();
     huge.as_file().set_len((128 << 20) + 1).unwrap();
     refused(read_path(huge.path(), COLUMNS), "it", "128 MiB");
@@ -244,17 +201,9 @@ fn the_column_or_a_flag_settles_the_decimal_mark() {
     for cells in [&["1,234"][..], &["1.000"], &["1.234", "0.5", "0,5"]] {
         refused(first(cells, "--decimals 1"), "line 2", "--decimal-mark");
     }
-    refused(
-        first(&["0.5"], "--decimal-mark comma"),
-        "line 2",
-        "mark ','",
-    );
+    refused(first(&["0.5"], "--decimal-mark comma"), "line 2", "mark ','");
     let grouped = "t,v\n2016-04-12,\"1,234\"\n";
-    refused(
-        read(grouped, "--time t --value v --decimals 3"),
-        "line 2",
-        "--decimal-mark",
-    );
+    refused(read(grouped, "--time t --value v --decimals 3"), "line 2", "--decimal-mark");
 }
 
 #[test]
@@ -301,11 +250,7 @@ fn the_column_or_a_flag_settles_the_date_order() {
     ] {
         refused(month(cells, ""), "line 2", "--date-order dmy|mdy");
     }
-    refused(
-        month(&["13/02/2016"], "--date-order mdy"),
-        "line 2",
-        "--date-order mdy",
-    );
+    refused(month(&["13/02/2016"], "--date-order mdy"), "line 2", "--date-order mdy");
 }
 
 #[test]
@@ -320,11 +265,7 @@ fn offsets_become_utc() {
         "1460462400000",
     ];
     assert_eq!(times(&cells, ""), Ok(vec![noon; 6]));
-    refused(
-        times(&[cells[0], "2016-04-12 13:00"], ""),
-        "line 3",
-        "no offset",
-    );
+    refused(times(&[cells[0], "2016-04-12 13:00"], ""), "line 3", "no offset");
 
     assert_eq!(table::parse_time(cells[0]), Ok(noon));
     assert_eq!(table::parse_time("2016-04-12"), Ok(noon.start_of_day()));
@@ -350,18 +291,13 @@ fn bad_times_are_refused() {
 #[test]
 fn damaged_files_never_panic() {
     let mut rng = StdRng::seed_from_u64(2);
-    let pieces = [
-        "\"", ",", ";", "\n", ":", "-", "+", ".", "é", "e", "9", " ", "/", "pm",
-    ];
+    let pieces = ["\"", ",", ";", "\n", ":", "-", "+", ".", "é", "e", "9", " ", "/", "pm"];
     let mut refusals = 0;
     for _ in 0..2000 {
         let mut file = CLEAN.as_bytes().to_vec();
         for _ in 0..rng.random_range(1..4) {
             let (at, len) = (rng.random_range(0..file.len()), rng.random_range(0..2));
-            file.splice(
-                at..at + len,
-                pieces[rng.random_range(0..pieces.len())].bytes(),
-            );
+            file.splice(at..at + len, pieces[rng.random_range(0..pieces.len())].bytes());
         }
         refusals += usize::from(read(file, COLUMNS).is_err());
     }
@@ -393,10 +329,7 @@ fn shared_data_exports_give_their_known_totals() {
     let steps = read("hourlySteps_merged.csv", flags).unwrap();
     assert_eq!(totals(&steps), (22_099, 7_075_356));
     assert_eq!(BTreeSet::from_iter(steps.iter().map(|r| r.time)).len(), 736);
-    assert_eq!(
-        BTreeSet::from_iter(steps.iter().map(|r| &r.device)).len(),
-        33
-    );
+    assert_eq!(BTreeSet::from_iter(steps.iter().map(|r| &r.device)).len(), 33);
 
     let (name, flags) = ("heartrate_seconds_excerpt.csv", "--time Time --value Value");
     refused(read(name, flags), "line 2", "--date-order dmy|mdy");

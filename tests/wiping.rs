@@ -31,12 +31,7 @@ unsafe impl GlobalAlloc for Watcher {
             // SAFETY: the block is still allocated, and a volatile read takes padding as it finds it.
             let word = |at| unsafe { block.add(at).cast::<[u8; 8]>().read_volatile() };
             let places = 0..layout.size().saturating_sub(7);
-            COPIES.fetch_add(
-                places
-                    .filter(|&at| word(at) == sought.to_ne_bytes())
-                    .count(),
-                SeqCst,
-            );
+            COPIES.fetch_add(places.filter(|&at| word(at) == sought.to_ne_bytes()).count(), SeqCst);
         }
         // SAFETY: the caller's promises pass on.
         unsafe { System.dealloc(block, layout) }
@@ -64,10 +59,7 @@ fn life_of<K: Stored + Clone>(bytes: &[u8], work: impl FnOnce(&K)) {
 #[test]
 fn keys_are_wiped() {
     let (bounds, rng) = (Bounds::new(3, 5, 5).unwrap(), &mut StdRng::seed_from_u64(1));
-    assert_eq!(
-        copies_freed(b"control!", || drop(black_box(b"control!".to_vec()))),
-        1
-    );
+    assert_eq!(copies_freed(b"control!", || drop(black_box(b"control!".to_vec()))), 1);
 
     let (public, master) = rlwe_ipfe::Params::new(bounds).unwrap().setup(rng);
     let (ciphertext, bytes) = (public.encrypt(&[1, 2, 3], rng).unwrap(), master.to_bytes());
@@ -81,10 +73,7 @@ fn keys_are_wiped() {
 
     let (public, master) = qfe::Params::new(bounds).unwrap().setup(rng);
     let ciphertext = public.encrypt(&qfe::Input::same(&[1, 2, 3]), rng).unwrap();
-    let bytes = master
-        .key_gen(&qfe::Function::dense(&[[1; 3]; 3]).unwrap())
-        .unwrap()
-        .to_bytes();
+    let bytes = master.key_gen(&qfe::Function::dense(&[[1; 3]; 3]).unwrap()).unwrap().to_bytes();
     // In memory a point is in Montgomery's form.
     let point = bls_ops::G2Affine::from_compressed(bytes[40..].first_chunk().unwrap()).unwrap();
     let limb = point.as_ref().x.fp[0].l[1].to_ne_bytes();

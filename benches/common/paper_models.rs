@@ -26,19 +26,12 @@ pub(crate) fn fashion_mnist() -> (Model, Vec<Vec<i64>>) {
 }
 
 fn load(model: &[u8], images: &[u8], bounds: [i64; 2]) -> (Model, Vec<Vec<i64>>) {
-    let (small, rng) = (
-        Model::from_safetensors(model).unwrap(),
-        &mut StdRng::seed_from_u64(2),
-    );
-    let (projection, output) = (
-        stretch(small.projection(), bounds[0], rng),
-        stretch(small.output(), bounds[1], rng),
-    );
+    let (small, rng) = (Model::from_safetensors(model).unwrap(), &mut StdRng::seed_from_u64(2));
+    let (projection, output) =
+        (stretch(small.projection(), bounds[0], rng), stretch(small.output(), bounds[1], rng));
     let model = Model::from_integers(small.bounds().max_input(), &projection, &output).unwrap();
     let mut idx = Vec::new();
-    flate2::read::GzDecoder::new(images)
-        .read_to_end(&mut idx)
-        .unwrap();
+    flate2::read::GzDecoder::new(images).read_to_end(&mut idx).unwrap();
     let inputs = idx[IDX_HEADER_LEN..]
         .chunks(model.pixels())
         .take(10)
@@ -59,7 +52,5 @@ fn stretch<'a>(
         let exact = (weight as f64 + rng.random_range(-0.5..0.5)) * bound as f64 / largest as f64;
         (exact.round() as i64).clamp(-bound, bound)
     };
-    rows.iter()
-        .map(|row| row.iter().map(&mut stretch).collect())
-        .collect()
+    rows.iter().map(|row| row.iter().map(&mut stretch).collect()).collect()
 }

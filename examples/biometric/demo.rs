@@ -26,31 +26,17 @@ struct Eye {
 impl Eye {
     fn random(rng: &mut StdRng) -> Self {
         let mut bits = |p| (0..ROWS * ROW_LEN).map(|_| rng.random_bool(p)).collect();
-        Self {
-            code: bits(0.5),
-            mask: bits(0.85),
-        }
+        Self { code: bits(0.5), mask: bits(0.85) }
     }
 
     /// Another capture, in which a fifth of the bits differ and others are hidden.
     fn again(&self, rng: &mut StdRng) -> Self {
-        let code = self
-            .code
-            .iter()
-            .map(|bit| bit ^ rng.random_bool(0.2))
-            .collect();
-        Self {
-            code,
-            ..Self::random(rng)
-        }
+        let code = self.code.iter().map(|bit| bit ^ rng.random_bool(0.2)).collect();
+        Self { code, ..Self::random(rng) }
     }
 
     fn rotated(mut self, columns: i32) -> Self {
-        for row in self
-            .code
-            .chunks_mut(ROW_LEN)
-            .chain(self.mask.chunks_mut(ROW_LEN))
-        {
+        for row in self.code.chunks_mut(ROW_LEN).chain(self.mask.chunks_mut(ROW_LEN)) {
             row.rotate_right((2 * columns).rem_euclid(ROW_LEN as i32) as usize);
         }
         self
@@ -61,10 +47,7 @@ impl Eye {
         let at = |shift| {
             let probe = probe.clone().rotated(shift);
             let valid = (0..self.code.len()).filter(|&i| self.mask[i] && probe.mask[i]);
-            valid
-                .clone()
-                .filter(|&i| self.code[i] != probe.code[i])
-                .count() as f64
+            valid.clone().filter(|&i| self.code[i] != probe.code[i]).count() as f64
                 / valid.count() as f64
         };
         (-8..=8).map(at).fold(1.0, f64::min)
@@ -103,11 +86,7 @@ pub(crate) fn run() -> Result<Report> {
     let mut logins = Vec::new();
     for (name, title, probe) in [
         ("genuine", "The same eye", eye.again(rng)),
-        (
-            "rotated",
-            "The same eye, rotated by 5 columns",
-            eye.again(rng).rotated(5),
-        ),
+        ("rotated", "The same eye, rotated by 5 columns", eye.again(rng).rotated(5)),
         ("impostor", "Another eye", Eye::random(rng)),
     ] {
         let login = protocol::login(&server, &device, &probe.template()?, Path::new(name))?;

@@ -31,10 +31,7 @@ pub(crate) fn enrol(
     replace: bool,
 ) -> Result<Report> {
     let (device_folder, server_folder) = (Folder::create(device)?, Folder::create(server)?);
-    let _locks = (
-        server_folder.lock("server.lock")?,
-        device_folder.lock("device.lock")?,
-    );
+    let _locks = (server_folder.lock("server.lock")?, device_folder.lock("device.lock")?);
     let old_devices = device_folder.names(is_device_file)?;
     let occupied = "it already holds an enrolment; pass --replace to replace it";
     if !replace && !old_devices.is_empty() {
@@ -42,15 +39,9 @@ pub(crate) fn enrol(
     }
 
     let rng = &mut rand::rng();
-    let operator = load_or_create(&server_folder, OPERATOR_FILE, || {
-        Ok(Operator::generate(rng))
-    })?;
+    let operator = load_or_create(&server_folder, OPERATOR_FILE, || Ok(Operator::generate(rng)))?;
     let keys = load_or_create(&server_folder, SERVER_FILE, || {
-        Ok(ServerKeys::generate(
-            SERVER_NAME,
-            operator.verifying_key(),
-            rng,
-        )?)
+        Ok(ServerKeys::generate(SERVER_NAME, operator.verifying_key(), rng)?)
     })?;
     let server = Server::new(keys, Policy::default(), FolderStore(server_folder.clone()));
     if !replace && server.account(ACCOUNT)?.is_some() {
@@ -59,15 +50,10 @@ pub(crate) fn enrol(
 
     let keep = |device: &Device| device_folder.save(&device_file(device.enrolment()), device);
     let (device, sizes) = protocol::enrol(&operator, &server, template, keep)?;
-    old_devices
-        .iter()
-        .try_for_each(|name| device_folder.remove(name))?;
+    old_devices.iter().try_for_each(|name| device_folder.remove(name))?;
 
-    let (id, valid, needed) = (
-        device.enrolment(),
-        template.valid_bits(),
-        Policy::default().min_overlap(),
-    );
+    let (id, valid, needed) =
+        (device.enrolment(), template.valid_bits(), Policy::default().min_overlap());
     let mut text = format!(
         "Enrolled as {id}, with {valid} valid bits. The device keeps {} bytes, and sent {}.",
         sizes.device_bytes, sizes.message_bytes
@@ -91,13 +77,7 @@ pub(crate) fn load(device: &Path, server: &Path) -> Result<(Server<FolderStore>,
     let (server, account) = load_server(server)?;
     let name = device_file(account.enrolment());
     let missing = format!("it has no {name}, the device that this server has enrolled");
-    Ok((
-        server,
-        Folder::new(device)
-            .load(&name)?
-            .ok_or(missing)
-            .in_file(device)?,
-    ))
+    Ok((server, Folder::new(device).load(&name)?.ok_or(missing).in_file(device)?))
 }
 
 pub(crate) fn unlock(server: &Path) -> Result<Report> {
@@ -111,10 +91,8 @@ pub(crate) fn unlock(server: &Path) -> Result<Report> {
 }
 
 fn load_server(path: &Path) -> Result<(Server<FolderStore>, Account)> {
-    let (folder, missing) = (
-        Folder::new(path),
-        "it holds no server with an enrolment; run `biometric enrol` first",
-    );
+    let (folder, missing) =
+        (Folder::new(path), "it holds no server with an enrolment; run `biometric enrol` first");
     let keys = folder.load(SERVER_FILE)?.ok_or(missing).in_file(path)?;
     let server = Server::new(keys, Policy::default(), FolderStore(folder));
     let account = server.account(ACCOUNT)?.ok_or(missing).in_file(path)?;

@@ -92,10 +92,8 @@ struct Format {
 }
 
 fn layout(text: &str) -> Result<Layout> {
-    let sizes: Result<Vec<usize>, _> = text
-        .split(['x', 'X', '×'])
-        .map(|size| size.trim().parse())
-        .collect();
+    let sizes: Result<Vec<usize>, _> =
+        text.split(['x', 'X', '×']).map(|size| size.trim().parse()).collect();
     match sizes.as_deref() {
         Ok(&[rows, columns, bits]) => Ok(Layout::new(rows, columns, bits)?),
         _ => Err("expected three numbers, such as 20x240x2".into()),
@@ -109,11 +107,8 @@ impl Format {
         };
         let bytes = files::read(path, 2 * layout.byte_len())?;
         let (code, mask) = bytes.split_at(layout.byte_len().min(bytes.len()));
-        let polarity = if self.noise_mask {
-            MaskPolarity::OneIsNoise
-        } else {
-            MaskPolarity::OneIsValid
-        };
+        let polarity =
+            if self.noise_mask { MaskPolarity::OneIsNoise } else { MaskPolarity::OneIsValid };
         Template::from_bits(layout, code, mask, polarity).in_file(path)
     }
 }
@@ -126,31 +121,15 @@ fn run(cli: Cli) -> Result<ExitCode> {
     rlwe_ipfe::Backend::requested()?;
     let report = match cli.command {
         None => demo::run()?,
-        Some(Command::Match {
-            enrolled,
-            probe,
-            format,
-        }) => {
+        Some(Command::Match { enrolled, probe, format }) => {
             let (enrolled, template) = (format.read(&enrolled)?, format.read(&probe)?);
             let (server, device, _) = protocol::in_memory(&enrolled)?;
             report::login(&protocol::login(&server, &device, &template, &probe)?)
         }
-        Some(Command::Enrol {
-            template,
-            sides,
-            replace,
-            format,
-        }) => folders::enrol(
-            &format.read(&template)?,
-            &sides.device,
-            &sides.server,
-            replace,
-        )?,
-        Some(Command::Login {
-            probe,
-            sides,
-            format,
-        }) => {
+        Some(Command::Enrol { template, sides, replace, format }) => {
+            folders::enrol(&format.read(&template)?, &sides.device, &sides.server, replace)?
+        }
+        Some(Command::Login { probe, sides, format }) => {
             let template = format.read(&probe)?;
             let (server, device) = folders::load(&sides.device, &sides.server)?;
             report::login(&protocol::login(&server, &device, &template, &probe)?)

@@ -38,10 +38,7 @@ pub(crate) fn enrol(
     let (device, message) = applicant.enrol(template, &authorisation, rng)?;
     keep(&device)?;
     server.enrol(&message, now()?)?;
-    let sizes = Enrolled {
-        message_bytes: message.len(),
-        device_bytes: device.stored_len(),
-    };
+    let sizes = Enrolled { message_bytes: message.len(), device_bytes: device.stored_len() };
     Ok((device, sizes))
 }
 
@@ -78,9 +75,7 @@ pub(crate) fn login(
     let challenge = server.challenge(ACCOUNT, now()?, rng)?;
 
     let start = Instant::now();
-    let message = device
-        .login(probe, &challenge, &channel, rng)
-        .in_file(source)?;
+    let message = device.login(probe, &challenge, &channel, rng).in_file(source)?;
     let device_time = start.elapsed();
     let outcome = match server.login(ACCOUNT, &message, &channel, now()?) {
         Ok(outcome) => Some(outcome),
@@ -89,14 +84,6 @@ pub(crate) fn login(
     };
     let server_time = start.elapsed() - device_time;
 
-    let failures = server
-        .account(ACCOUNT)?
-        .map_or(0, |account| account.failures());
-    Ok(Login {
-        outcome,
-        failures,
-        message_bytes: message.len(),
-        device_time,
-        server_time,
-    })
+    let failures = server.account(ACCOUNT)?.map_or(0, |account| account.failures());
+    Ok(Login { outcome, failures, message_bytes: message.len(), device_time, server_time })
 }

@@ -21,11 +21,7 @@ pub(crate) struct Report {
 
 impl Report {
     pub(crate) fn success(text: String, json: Value) -> Self {
-        Self {
-            text,
-            json,
-            status: ACCEPTED,
-        }
+        Self { text, json, status: ACCEPTED }
     }
 
     pub(crate) fn print(mut self, json: bool) -> Result<ExitCode> {
@@ -34,11 +30,7 @@ impl Report {
             self.json["peak_memory_bytes"] = peak_memory().into();
             say(self.json)?;
         } else {
-            say(format_args!(
-                "{}\nBackend: {}.",
-                self.text,
-                Backend::chosen()
-            ))?;
+            say(format_args!("{}\nBackend: {}.", self.text, Backend::chosen()))?;
         }
         Ok(self.status.into())
     }
@@ -54,10 +46,9 @@ pub(crate) fn login(login: &Login) -> Report {
     let best = outcome.and_then(Outcome::best);
     let distance = best.and_then(Slot::distance);
     let detail = match (outcome, best.zip(distance)) {
-        (None, _) => format!(
-            "{} logins in a row failed, so run `biometric unlock`",
-            login.failures
-        ),
+        (None, _) => {
+            format!("{} logins in a row failed, so run `biometric unlock`", login.failures)
+        }
         (_, None) => "no valid bits overlap".to_owned(),
         (_, Some((slot, distance))) => {
             format!(
@@ -74,10 +65,8 @@ pub(crate) fn login(login: &Login) -> Report {
         login.message_bytes
     );
     let slots = outcome.map_or(&[][..], Outcome::slots);
-    let counts: Value = slots
-        .iter()
-        .map(|slot| json!([slot.differing(), slot.overlap()]))
-        .collect();
+    let counts: Value =
+        slots.iter().map(|slot| json!([slot.differing(), slot.overlap()])).collect();
     let json = json!({
         "accepted": status == ACCEPTED,
         "locked": status == LOCKED,
@@ -95,8 +84,6 @@ pub(crate) fn login(login: &Login) -> Report {
 /// The most memory that this process has had resident. Only Linux says.
 fn peak_memory() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let peak = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(peak.strip_suffix("kB")?.trim().parse::<u64>().ok()? * 1024)
 }

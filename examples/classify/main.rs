@@ -64,20 +64,11 @@ fn main() -> ExitCode {
 
 fn run(cli: &Cli) -> Result<ExitCode> {
     let (model, images) = load(cli)?;
-    let default_count = if cli.images.is_some() {
-        images.len()
-    } else {
-        SAMPLE_COUNT
-    };
-    let count = cli
-        .count
-        .map_or(default_count, usize::from)
-        .min(images.len());
+    let default_count = if cli.images.is_some() { images.len() } else { SAMPLE_COUNT };
+    let count = cli.count.map_or(default_count, usize::from).min(images.len());
 
     let mut report = Report::new(&images, count, cli.json);
-    let parties = (!cli.plaintext)
-        .then(|| Parties::new(&model, count))
-        .transpose()?;
+    let parties = (!cli.plaintext).then(|| Parties::new(&model, count)).transpose()?;
     if let Some(parties) = &parties {
         report.setup(&model, parties)?;
     }
@@ -121,15 +112,11 @@ fn load(cli: &Cli) -> Result<(Model, Images)> {
     let (name, model) = match &cli.model {
         Some(path) => {
             let bytes = files::read(path, Model::MAX_FILE_LEN)?;
-            (
-                path.display().to_string(),
-                Model::from_safetensors(&bytes).in_file(path)?,
-            )
+            (path.display().to_string(), Model::from_safetensors(&bytes).in_file(path)?)
         }
-        None => (
-            "the built-in model".to_owned(),
-            Model::from_safetensors(built_in_model(cli.sample))?,
-        ),
+        None => {
+            ("the built-in model".to_owned(), Model::from_safetensors(built_in_model(cli.sample))?)
+        }
     };
     let images = match &cli.images {
         Some(path) => Images::open(path, cli.labels.as_deref())?,
@@ -147,9 +134,7 @@ fn load(cli: &Cli) -> Result<(Model, Images)> {
     }
     let classes = model.output().len();
     if let Some((path, labels)) = images.labels()
-        && let Some(index) = labels
-            .iter()
-            .position(|&label| usize::from(label) >= classes)
+        && let Some(index) = labels.iter().position(|&label| usize::from(label) >= classes)
     {
         let (label, last) = (labels[index], classes - 1);
         return Err(format!(

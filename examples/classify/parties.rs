@@ -31,27 +31,15 @@ impl Parties {
             // This builds tables that make each encryption faster.
             public.prepare();
         }
-        Ok(Self {
-            public,
-            key,
-            setup_time: start.elapsed(),
-        })
+        Ok(Self { public, key, setup_time: start.elapsed() })
     }
 
     pub(crate) fn classify(&self, input: &[i64]) -> Result<Outcome, Error> {
         let mut start = Instant::now();
-        let mut lap = |step| {
-            (
-                step,
-                std::mem::replace(&mut start, Instant::now()).elapsed(),
-            )
-        };
+        let mut lap = |step| (step, std::mem::replace(&mut start, Instant::now()).elapsed());
 
         // The sender needs the public key and the scale of the pixels, but not the weights.
-        let message = self
-            .public
-            .encrypt(&Input::same(input), &mut rand::rng())?
-            .to_bytes();
+        let message = self.public.encrypt(&Input::same(input), &mut rand::rng())?.to_bytes();
         let encrypt = lap("encrypt");
 
         // The service checks every point as it decodes. `key.scores` does the last two steps at once.

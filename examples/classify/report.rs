@@ -96,10 +96,9 @@ impl<'a> Report<'a> {
             );
         }
         say(match accuracy {
-            Some(accuracy) => format!(
-                "{right} of {done} classes match their labels: {:.2}%.",
-                100.0 * accuracy
-            ),
+            Some(accuracy) => {
+                format!("{right} of {done} classes match their labels: {:.2}%.", 100.0 * accuracy)
+            }
             None => format!("Images classified: {done}. Pass --labels to measure the accuracy."),
         })?;
         say(if self.encrypted {
@@ -126,10 +125,8 @@ impl<'a> Report<'a> {
 
     fn account(&self, index: usize, outcome: &Outcome, expected: &[i64]) -> String {
         let best = best_class(&outcome.scores).unwrap_or_default();
-        let label = self
-            .label(index)
-            .map(|label| format!(", labelled {label}"))
-            .unwrap_or_default();
+        let label =
+            self.label(index).map(|label| format!(", labelled {label}")).unwrap_or_default();
         let mut text = format!("Image {index}{label}: class {best}\n");
 
         let mut table = vec![format!("class {:>14} {:>14}", "decrypted", "plaintext")];
@@ -146,14 +143,9 @@ impl<'a> Report<'a> {
             text += "\n";
         }
 
-        let times = outcome
-            .times
-            .map(|(step, time)| format!("{step} {:.0} ms", milliseconds(time)));
-        format!(
-            "{text}Ciphertext of {} bytes: {}.\n",
-            outcome.ciphertext_bytes,
-            times.join(", ")
-        )
+        let times =
+            outcome.times.map(|(step, time)| format!("{step} {:.0} ms", milliseconds(time)));
+        format!("{text}Ciphertext of {} bytes: {}.\n", outcome.ciphertext_bytes, times.join(", "))
     }
 }
 
@@ -162,20 +154,12 @@ impl<'a> Report<'a> {
 fn draw(pixels: &[u8], width: usize) -> Vec<String> {
     let columns = width.max(pixels.len() / width).div_ceil(MAX_DRAWN_SIDE);
     let shade = |band: &[u8], left: usize| {
-        let cell = band
-            .chunks(width)
-            .flat_map(|row| row.iter().skip(left).take(columns));
-        let (ink, count) = cell.fold((0, 0), |(ink, count), &pixel| {
-            (ink + usize::from(pixel), count + 1)
-        });
+        let cell = band.chunks(width).flat_map(|row| row.iter().skip(left).take(columns));
+        let (ink, count) =
+            cell.fold((0, 0), |(ink, count), &pixel| (ink + usize::from(pixel), count + 1));
         char::from(SHADES[ink / count * SHADES.len() / 256])
     };
-    let line = |band| {
-        (0..width)
-            .step_by(columns)
-            .map(|left| shade(band, left))
-            .collect()
-    };
+    let line = |band| (0..width).step_by(columns).map(|left| shade(band, left)).collect();
     pixels.chunks(2 * columns * width).map(line).collect()
 }
 

@@ -15,9 +15,7 @@ pub(crate) fn read(path: &Path, limit: usize) -> Result<Zeroizing<Vec<u8>>> {
     // Sized once where the length is known: growing would leave copies in freed memory.
     let len = file.metadata().in_file(path)?.len().min(limit as u64);
     let mut bytes = Zeroizing::new(Vec::with_capacity(len as usize + 1));
-    file.take(limit as u64 + 1)
-        .read_to_end(&mut bytes)
-        .in_file(path)?;
+    file.take(limit as u64 + 1).read_to_end(&mut bytes).in_file(path)?;
     if bytes.len() > limit {
         return Err(format!("the file is longer than {limit} bytes")).in_file(path);
     }
@@ -95,12 +93,7 @@ impl Folder {
         let (path, mut options) = (self.0.join(name), File::options());
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let file = options
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(&path)
-            .in_file(&path)?;
+        let file = options.write(true).create(true).truncate(false).open(&path).in_file(&path)?;
         file.lock().in_file(&path)?;
         Ok(file)
     }

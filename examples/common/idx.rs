@@ -41,38 +41,24 @@ impl Images {
             return Err("it has one dimension, so it holds labels, not images").in_file(path);
         }
         // A single channel is no dimension. Anything but a grid of pixels counts as one long row.
-        let sides: Vec<usize> = shape[1..]
-            .iter()
-            .copied()
-            .filter(|&side| side > 1)
-            .collect();
+        let sides: Vec<usize> = shape[1..].iter().copied().filter(|&side| side > 1).collect();
         let (height, width) = match sides[..] {
             [height, width] => (height, width),
             _ => (1, sides.iter().product()),
         };
-        Ok(Self {
-            path: path.to_owned(),
-            height,
-            width,
-            pixels,
-            labels: None,
-        })
+        Ok(Self { path: path.to_owned(), height, width, pixels, labels: None })
     }
 
     pub(crate) fn read_labels(&mut self, path: &Path, file: impl Read) -> Result<()> {
         let (shape, labels) = array(file).in_file(path)?;
         if labels.len() != shape[0] {
-            return Err(format!(
-                "its shape is {shape:?}, so it holds images, not labels"
-            ))
-            .in_file(path);
+            return Err(format!("its shape is {shape:?}, so it holds images, not labels"))
+                .in_file(path);
         }
         if labels.len() != self.len() {
             let (found, images, expected) = (labels.len(), self.path.display(), self.len());
-            return Err(format!(
-                "it has {found} labels, but {images} has {expected} images"
-            ))
-            .in_file(path);
+            return Err(format!("it has {found} labels, but {images} has {expected} images"))
+                .in_file(path);
         }
         self.labels = Some((path.to_owned(), labels));
         Ok(())
@@ -100,11 +86,7 @@ fn array(file: impl Read) -> Result<(Vec<usize>, Vec<u8>)> {
     let mut file = file.take(MAX_DATA_LEN + MAX_OVERHEAD);
     let start = read_up_to(&mut file, 2)?;
     let whole = start.chain(file);
-    if start == GZIP_MAGIC {
-        plain_array(MultiGzDecoder::new(whole))
-    } else {
-        plain_array(whole)
-    }
+    if start == GZIP_MAGIC { plain_array(MultiGzDecoder::new(whole)) } else { plain_array(whole) }
 }
 
 fn plain_array(mut file: impl Read) -> Result<(Vec<usize>, Vec<u8>)> {
@@ -131,15 +113,9 @@ fn plain_array(mut file: impl Read) -> Result<(Vec<usize>, Vec<u8>)> {
         }
     };
     let sizes = read_exactly(&mut file, 4 * u64::from(dimensions), "the dimensions")?;
-    let shape: Vec<usize> = sizes
-        .as_chunks()
-        .0
-        .iter()
-        .map(|&size| u32::from_be_bytes(size) as usize)
-        .collect();
-    let len = shape
-        .iter()
-        .fold(1, |len: u64, &size| len.saturating_mul(size as u64));
+    let shape: Vec<usize> =
+        sizes.as_chunks().0.iter().map(|&size| u32::from_be_bytes(size) as usize).collect();
+    let len = shape.iter().fold(1, |len: u64, &size| len.saturating_mul(size as u64));
     if !(1..=MAX_DATA_LEN).contains(&len) {
         return Err(format!("the header declares the shape {shape:?}, but a file must hold from 1 to {MAX_DATA_LEN} entries").into());
     }
@@ -155,10 +131,10 @@ fn read_exactly(file: impl Read, len: u64, part: &str) -> Result<Vec<u8>> {
     let bytes = read_up_to(file, len)?;
     match bytes.len() as u64 {
         found if found == len => Ok(bytes),
-        found => Err(format!(
-            "the file is cut short: it has {found} of the {len} bytes for {part}"
-        )
-        .into()),
+        found => {
+            Err(format!("the file is cut short: it has {found} of the {len} bytes for {part}")
+                .into())
+        }
     }
 }
 

@@ -68,10 +68,7 @@ impl Data {
         }
         let rounds = rounds.into_iter().map(|(time, round)| Round {
             time,
-            values: round
-                .into_iter()
-                .map(|(device, (value, _))| (device, value))
-                .collect(),
+            values: round.into_iter().map(|(device, (value, _))| (device, value)).collect(),
         });
         Ok(Self {
             // The bound is public, so a real deployment takes it from the sensor's range.
@@ -116,9 +113,5 @@ fn check_size(devices: usize, times: usize) -> Result<(), Error> {
         |name, value: usize, most: usize| Error::check_range(name, value as u64, 1..=most as u64);
     check("the number of devices", devices, Epoch::MAX_DEVICES)?;
     let most = Ledger::MAX_ROUNDS.min(Ledger::MAX_ENTRIES / devices);
-    check(
-        "the number of distinct times, for so many devices,",
-        times,
-        most,
-    )
+    check("the number of distinct times, for so many devices,", times, most)
 }

@@ -62,14 +62,9 @@ struct Deployment {
 
 pub(crate) fn run(data: &Data, min_group: usize) -> Result<Run> {
     let mut deployment = Deployment::new(data, min_group)?;
-    let mut run = Run {
-        outcomes: vec![Outcome::NoReadings; data.rounds.len()],
-        ..Run::default()
-    };
-    let (bar, step) = (
-        progress::bar(data.rounds.len(), "rounds"),
-        BATCH.div_ceil(data.names.len()),
-    );
+    let mut run = Run { outcomes: vec![Outcome::NoReadings; data.rounds.len()], ..Run::default() };
+    let (bar, step) =
+        (progress::bar(data.rounds.len(), "rounds"), BATCH.div_ceil(data.names.len()));
     for first in (0..data.rounds.len()).step_by(step) {
         let end = data.rounds.len().min(first + step);
         let rounds = first as u64..=end as u64 - 1;
@@ -99,24 +94,16 @@ impl Deployment {
             storage_key.verifying_key(),
             device_keys.iter().map(SigningKey::verifying_key).collect(),
         )?;
-        let sensors = devices
-            .into_iter()
-            .zip(device_keys)
-            .map(|(device, key)| Sensor {
-                device,
-                reporter: Reporter::new(key, epoch.deployment(), directory.storage().id()),
-                flash: Zeroizing::new([0; Device::MAX_STORED_LEN]),
-            });
+        let sensors = devices.into_iter().zip(device_keys).map(|(device, key)| Sensor {
+            device,
+            reporter: Reporter::new(key, epoch.deployment(), directory.storage().id()),
+            flash: Zeroizing::new([0; Device::MAX_STORED_LEN]),
+        });
         Ok(Self {
             epoch,
             sensors: sensors.collect(),
             storage: Storage::new(&directory, storage_key)?,
-            owner: Owner::new(
-                &directory,
-                owner_key,
-                authority,
-                [analyst_key.verifying_key()],
-            )?,
+            owner: Owner::new(&directory, owner_key, authority, [analyst_key.verifying_key()])?,
             ledger: MemoryLedgerStore::new(ledger),
             analyst: Analyst::new(&directory, analyst_key),
         })
@@ -133,10 +120,7 @@ impl Deployment {
         let messages = timed(&mut run.device_time, || {
             let rounds: Vec<_> = (rounds.into_par_iter())
                 .map(|number| {
-                    (
-                        Round::new(&self.epoch, number),
-                        &data.rounds[number as usize].values,
-                    )
+                    (Round::new(&self.epoch, number), &data.rounds[number as usize].values)
                 })
                 .collect();
             let each_device = self.sensors.par_iter_mut().flat_map_iter(|sensor| {
@@ -167,11 +151,9 @@ impl Deployment {
         let access = self.ask_owner(Request::access(&weights, rounds.clone()), run)?;
 
         let (m4, mut pending) =
-            self.analyst
-                .request_readings(&access, rounds, now()?, &mut rand::rng())?;
-        let m5 = timed(&mut run.storage_time, || {
-            Ok(self.storage.answer(&m4, now()?, database)?)
-        })?;
+            self.analyst.request_readings(&access, rounds, now()?, &mut rand::rng())?;
+        let m5 =
+            timed(&mut run.storage_time, || Ok(self.storage.answer(&m4, now()?, database)?))?;
         let rounds = timed(&mut run.analyst_time, || {
             Ok(self.analyst.accept_readings(&mut pending, &m5, now()?)?)
         })?;
@@ -184,10 +166,7 @@ impl Deployment {
         let wanted = rounds.iter().map(|round| (round.number(), round.missing()));
         let tokens = self.ask_owner(Request::tokens(&weights, wanted), run)?;
         let sums: Vec<_> = timed(&mut run.analyst_time, || {
-            Ok(rounds
-                .par_iter()
-                .map(|round| tokens.decrypt(round))
-                .collect())
+            Ok(rounds.par_iter().map(|round| tokens.decrypt(round)).collect())
         })?;
         for (round, sum) in rounds.iter().zip(sums) {
             run.outcomes[round.number() as usize] = match sum {
@@ -210,9 +189,7 @@ impl Deployment {
         })?;
         run.bytes[1] += m2.len();
         run.bytes[2] += m3.len();
-        timed(&mut run.analyst_time, || {
-            Ok(self.analyst.accept_keys(&mut pending, &m3, now()?)?)
-        })
+        timed(&mut run.analyst_time, || Ok(self.analyst.accept_keys(&mut pending, &m3, now()?)?))
     }
 }
 

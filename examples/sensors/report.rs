@@ -6,18 +6,14 @@ use crate::table::Decimal;
 
 /// Written by hand, because a JSON library would take an exact decimal through a float.
 pub(crate) fn json(data: &Data, run: &Run) -> String {
-    let rounds = data
-        .rounds
-        .iter()
-        .zip(&run.outcomes)
-        .map(|(round, &outcome)| {
-            let sum = match sum_or_reason(data, round, outcome) {
-                Ok(sum) => sum.to_string(),
-                Err(reason) => format!(r#"null, "reason": "{reason}""#),
-            };
-            let (time, devices) = (round.time, round.values.len());
-            format!(r#"{{"time": "{time}", "devices": {devices}, "sum": {sum}}}"#)
-        });
+    let rounds = data.rounds.iter().zip(&run.outcomes).map(|(round, &outcome)| {
+        let sum = match sum_or_reason(data, round, outcome) {
+            Ok(sum) => sum.to_string(),
+            Err(reason) => format!(r#"null, "reason": "{reason}""#),
+        };
+        let (time, devices) = (round.time, round.values.len());
+        format!(r#"{{"time": "{time}", "devices": {devices}, "sum": {sum}}}"#)
+    });
     format!(
         r#"{{"devices": {}, "readings": {}, "message_bytes": {:?}, "rounds": [{}]}}"#,
         data.names.len(),
@@ -46,11 +42,7 @@ pub(crate) fn text(data: &Data, run: &Run) -> String {
         ));
     }
     let (devices, readings, rounds) = (data.names.len(), data.readings(), data.rounds.len());
-    let tokens = run
-        .outcomes
-        .iter()
-        .filter(|outcome| matches!(outcome, Outcome::Sum(_)))
-        .count();
+    let tokens = run.outcomes.iter().filter(|outcome| matches!(outcome, Outcome::Sum(_))).count();
     let [m1, m2, m3, m4, m5] = run.bytes;
     lines.push(format!(
         "

@@ -19,10 +19,7 @@ impl Destination {
         {
             return Err("--out must name a plain file").in_file(path);
         }
-        if inputs
-            .flat_map(fs::canonicalize)
-            .any(|input| input == destination.0)
-        {
+        if inputs.flat_map(fs::canonicalize).any(|input| input == destination.0) {
             return Err("--out would replace this input").in_file(path);
         }
         let probe = destination

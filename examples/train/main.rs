@@ -84,17 +84,11 @@ struct Cli {
 
 fn weight_bounds(text: &str) -> Result<[u32; 2]> {
     let bound = |word: &str| {
-        word.trim()
-            .parse()
-            .ok()
-            .filter(|bound| (1..=MAX_WEIGHT_BOUND).contains(bound))
+        word.trim().parse().ok().filter(|bound| (1..=MAX_WEIGHT_BOUND).contains(bound))
     };
-    let bounds = text
-        .split_once(',')
-        .and_then(|(first, second)| Some([bound(first)?, bound(second)?]));
-    Ok(bounds.ok_or(format!(
-        "expected two numbers from 1 to {MAX_WEIGHT_BOUND}, such as 7,7"
-    ))?)
+    let bounds =
+        text.split_once(',').and_then(|(first, second)| Some([bound(first)?, bound(second)?]));
+    Ok(bounds.ok_or(format!("expected two numbers from 1 to {MAX_WEIGHT_BOUND}, such as 7,7"))?)
 }
 
 fn main() -> ExitCode {
@@ -109,22 +103,14 @@ fn run(cli: &Cli) -> Result<ExitCode> {
         .map(|out| Destination::new(out, inputs.into_iter().flatten()))
         .transpose()?;
     let (images, held_out) = match &cli.images {
-        Some(path) => (
-            Images::open(path, cli.labels.as_deref())?,
-            cli.hold_out.unwrap_or(0),
-        ),
-        None => (
-            Sample::Mnist.images()?,
-            cli.hold_out.unwrap_or(SAMPLE_HELD_OUT),
-        ),
+        Some(path) => (Images::open(path, cli.labels.as_deref())?, cli.hold_out.unwrap_or(0)),
+        None => (Sample::Mnist.images()?, cli.hold_out.unwrap_or(SAMPLE_HELD_OUT)),
     };
     let (_, labels) = images.labels().ok_or("training needs --labels")?;
     let (len, used) = (images.len(), images.len().saturating_sub(held_out));
     if used == 0 {
-        return Err(format!(
-            "--hold-out {held_out} leaves none of its {len} images to train on"
-        ))
-        .in_file(&images.path);
+        return Err(format!("--hold-out {held_out} leaves none of its {len} images to train on"))
+            .in_file(&images.path);
     }
 
     let start = Instant::now();
@@ -136,13 +122,10 @@ fn run(cli: &Cli) -> Result<ExitCode> {
     }
 
     let training = accuracy(&model, &images, labels, 0..used)?;
-    let held_out = (used < len)
-        .then(|| accuracy(&model, &images, labels, used..len))
-        .transpose()?;
-    let (classes, out) = (
-        model.output().len(),
-        cli.out.as_ref().map(|out| out.display().to_string()),
-    );
+    let held_out =
+        (used < len).then(|| accuracy(&model, &images, labels, used..len)).transpose()?;
+    let (classes, out) =
+        (model.output().len(), cli.out.as_ref().map(|out| out.display().to_string()));
     if cli.json {
         say(json!({
             "images": used,
@@ -201,11 +184,7 @@ fn train(cli: &Cli, images: &Images, labels: &[u8], used: usize) -> Result<Model
         &labels[..used],
         |index, rng| {
             let pixels = shift::sometimes(images.pixels(index), images.width, cli.shift, rng);
-            Ok(largest
-                .input(&pixels)?
-                .iter()
-                .map(|&x| x as f32 * scale)
-                .collect())
+            Ok(largest.input(&pixels)?.iter().map(|&x| x as f32 * scale).collect())
         },
         || bar.inc(1),
     )?;
@@ -217,11 +196,7 @@ fn train(cli: &Cli, images: &Images, labels: &[u8], used: usize) -> Result<Model
 /// so no run is refused at its end.
 fn largest_model(input_bound: u64, plan: &Plan) -> Result<Model> {
     if plan.inputs > Params::MAX_LENGTH {
-        return Err(format!(
-            "an image may have at most {} pixels",
-            Params::MAX_LENGTH - 1
-        )
-        .into());
+        return Err(format!("an image may have at most {} pixels", Params::MAX_LENGTH - 1).into());
     }
     let [first, second] = plan.weight_bounds.map(i64::from);
     let (projection_row, output_row) = (vec![first; plan.inputs], vec![second; plan.hidden]);

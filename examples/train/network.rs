@@ -80,36 +80,22 @@ impl Network {
 
     /// The rows of P and of D, as integers. Scaling either scales all scores alike.
     pub(crate) fn integers(&self) -> [Vec<Vec<i64>>; 2] {
-        let Self {
-            hidden,
-            projection,
-            output,
-        } = self;
+        let Self { hidden, projection, output } = self;
         let projection_row = |k| {
-            (k..projection.used.len())
-                .step_by(*hidden)
-                .map(|i| projection.integer(i))
-                .collect()
+            (k..projection.used.len()).step_by(*hidden).map(|i| projection.integer(i)).collect()
         };
         let output_row = |start| (start..start + hidden).map(|i| output.integer(i)).collect();
         [
             (0..*hidden).map(projection_row).collect(),
-            (0..output.used.len())
-                .step_by(*hidden)
-                .map(output_row)
-                .collect(),
+            (0..output.used.len()).step_by(*hidden).map(output_row).collect(),
         ]
     }
 
     /// Adds the gradient of one image's softmax loss.
     fn add_gradient(&mut self, input: &[f32], label: usize) {
         let width = self.hidden;
-        let lit: Vec<(usize, f32)> = input
-            .iter()
-            .copied()
-            .enumerate()
-            .filter(|&(_, x)| x != 0.0)
-            .collect();
+        let lit: Vec<(usize, f32)> =
+            input.iter().copied().enumerate().filter(|&(_, x)| x != 0.0).collect();
         let mut projected = vec![0.0; width];
         for &(i, x) in &lit {
             add_multiple(&mut projected, x, &self.projection.used[i * width..]);
@@ -149,10 +135,7 @@ fn exp(x: f32) -> f32 {
 fn softmax(scores: Vec<f32>) -> Vec<f32> {
     let top = scores.iter().copied().fold(f32::MIN, f32::max);
     // The floor keeps away subnormal numbers, which some processors take far longer over.
-    let shares: Vec<f32> = scores
-        .iter()
-        .map(|score| exp((score - top).max(-30.0)))
-        .collect();
+    let shares: Vec<f32> = scores.iter().map(|score| exp((score - top).max(-30.0))).collect();
     let total: f32 = shares.iter().sum();
     shares.iter().map(|share| share / total).collect()
 }

@@ -20,11 +20,7 @@ pub(crate) fn sometimes<'a>(
     }
     let mut moved = vec![0; len];
     // Rows move within the image, and pixels within their row.
-    let (run, step) = if rng.random() {
-        (len, width)
-    } else {
-        (width, 1)
-    };
+    let (run, step) = if rng.random() { (len, width) } else { (width, 1) };
     let (from, to) = if rng.random() { (step, 0) } else { (0, step) };
     for (new, old) in moved.chunks_mut(run).zip(pixels.chunks(run)) {
         new[to..][..run - step].copy_from_slice(&old[from..][..run - step]);

@@ -27,9 +27,8 @@ impl Weights {
     /// Random weights that will end as integers within ±`bound`.
     pub(crate) fn new(inputs: usize, outputs: usize, bound: u32, rng: &mut impl Rng) -> Self {
         let (len, spread) = (inputs * outputs, (inputs as f32).sqrt().recip());
-        let exact: Vec<f32> = (0..len)
-            .map(|_| (2.0 * rng.random::<f32>() - 1.0) * spread)
-            .collect();
+        let exact: Vec<f32> =
+            (0..len).map(|_| (2.0 * rng.random::<f32>() - 1.0) * spread).collect();
         Self {
             used: exact.clone(),
             gradient: vec![0.0; len],

@@ -19,21 +19,13 @@ static EXAMPLES: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 pub(crate) fn succeeded(output: Output) -> String {
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
 
 pub(crate) fn idx(shape: &[u32], entries: &[u8]) -> Vec<u8> {
     let sizes = shape.iter().flat_map(|size| size.to_be_bytes());
-    [0, 0, 8, shape.len() as u8]
-        .into_iter()
-        .chain(sizes)
-        .chain(entries.iter().copied())
-        .collect()
+    [0, 0, 8, shape.len() as u8].into_iter().chain(sizes).chain(entries.iter().copied()).collect()
 }
 
 pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -68,11 +60,7 @@ impl Scratch {
     pub(crate) fn run(&self, line: &str) -> Output {
         let mut words = line.split_whitespace();
         let mut command = Command::new(EXAMPLES.join(words.next().unwrap()));
-        command
-            .args(words)
-            .current_dir(self.0.path())
-            .output()
-            .unwrap()
+        command.args(words).current_dir(self.0.path()).output().unwrap()
     }
 
     pub(crate) fn json(&self, line: &str) -> Value {
@@ -81,11 +69,7 @@ impl Scratch {
 
     #[track_caller]
     pub(crate) fn refuses(&self, line: &str, expected: &str) {
-        let Output {
-            status,
-            stdout,
-            stderr,
-        } = self.run(line);
+        let Output { status, stdout, stderr } = self.run(line);
         let message = String::from_utf8(stderr).unwrap();
         assert!(message.contains(expected), "{line}: {message}");
         assert_eq!(
@@ -97,10 +81,5 @@ impl Scratch {
 }
 
 pub(crate) fn column(report: &Value, field: &str) -> Value {
-    report["images"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|image| image[field].clone())
-        .collect()
+    report["images"].as_array().unwrap().iter().map(|image| image[field].clone()).collect()
 }

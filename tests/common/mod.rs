@@ -9,23 +9,12 @@ use serde_json::{Deserializer, Value};
 /// it to.
 pub(crate) fn example(name: &str) -> PathBuf {
     let built = Command::new(env!("CARGO"))
-        .args([
-            "build",
-            "--message-format=json-render-diagnostics",
-            "--example",
-            name,
-        ])
+        .args(["build", "--message-format=json-render-diagnostics", "--example", name])
         .args((!cfg!(debug_assertions)).then_some("--release"))
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .output()
         .unwrap();
-    assert!(
-        built.status.success(),
-        "{}",
-        String::from_utf8_lossy(&built.stderr)
-    );
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
     let mut messages = Deserializer::from_slice(&built.stdout).into_iter::<Value>();
-    messages
-        .find_map(|message| message.unwrap()["executable"].as_str().map(PathBuf::from))
-        .unwrap()
+    messages.find_map(|message| message.unwrap()["executable"].as_str().map(PathBuf::from)).unwrap()
 }

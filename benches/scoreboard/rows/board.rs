@@ -19,10 +19,7 @@ pub(crate) struct Board {
 
 /// Zero threads means all that the machine has.
 pub(crate) fn pool(threads: usize) -> ThreadPool {
-    ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .build()
-        .unwrap()
+    ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
 }
 
 /// The time of `work`. Its result is checked and dropped after the clock has stopped.
@@ -41,16 +38,9 @@ impl Board {
                 "Backend {}. Each time is the best of its calls.\n",
                 platform::Backend::chosen()
             );
-            println!(
-                "{:<24}{:>12}{:>12}{:>8}{:>8}",
-                "Row", "Ours", "Yardstick", "Cost", "Target"
-            );
+            println!("{:<24}{:>12}{:>12}{:>8}{:>8}", "Row", "Ours", "Yardstick", "Cost", "Target");
         }
-        Self {
-            filter,
-            json,
-            rows: Vec::new(),
-        }
+        Self { filter, json, rows: Vec::new() }
     }
 
     /// Whether any of these rows will run, so that their set-up is needed.
@@ -71,10 +61,7 @@ impl Board {
         }
         let (start, mut best, mut turns) = (Instant::now(), [Duration::MAX; 2], 0);
         while turns < MIN_TURNS || start.elapsed() < ROW_TIME {
-            best = [
-                best[0].min(turn(&mut ours)),
-                best[1].min(turn(&mut yardstick)),
-            ];
+            best = [best[0].min(turn(&mut ours)), best[1].min(turn(&mut yardstick))];
             turns += 1;
         }
         let [ours, yardstick] = best;

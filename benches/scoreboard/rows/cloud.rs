@@ -20,40 +20,30 @@ pub(crate) fn range_sum(board: &mut Board) {
     let expected: i64 = values[start as usize..end as usize].iter().sum();
 
     let folder = tempfile::tempdir().unwrap();
-    let cloud = Server::start(&Config::new(
-        folder.path().join("cloud.db").to_string_lossy(),
-    ))
-    .unwrap();
+    let cloud =
+        Server::start(&Config::new(folder.path().join("cloud.db").to_string_lossy())).unwrap();
     let keys = KeyFile::create(folder.path().join("keys"), "owner", &mut rng()).unwrap();
     let operator = SigningKey::generate(&mut rng());
     let signed = Directory::sign(&operator, &[keys.card()], u64::MAX).unwrap();
     let directory = Directory::verify(&signed, &operator.verifying_key()).unwrap();
     let mut client = Client::connect(cloud.url(), keys, directory, &mut rng()).unwrap();
     client
-        .create_stream(
-            "s",
-            StreamOptions::new(Mode::Standard, Split::limbs(16).unwrap()),
-        )
+        .create_stream("s", StreamOptions::new(Mode::Standard, Split::limbs(16).unwrap()))
         .unwrap();
-    let readings: Vec<_> = (0..)
-        .zip(&values)
-        .map(|(time, &value)| Reading::new(time, value))
-        .collect();
+    let readings: Vec<_> =
+        (0..).zip(&values).map(|(time, &value)| Reading::new(time, value)).collect();
     // Only the queries are held to one thread.
     crate::board::pool(0).install(|| client.append("s", "all", &readings).unwrap());
 
     let plain = Connection::open(folder.path().join("plain.db")).unwrap();
-    plain
-        .execute_batch("CREATE TABLE r (time INTEGER PRIMARY KEY, value INTEGER); BEGIN")
-        .unwrap();
+    plain.execute_batch("CREATE TABLE r (time INTEGER PRIMARY KEY, value INTEGER); BEGIN").unwrap();
     let mut insert = plain.prepare("INSERT INTO r VALUES (?1, ?2)").unwrap();
     for row in (0i64..).zip(&values) {
         insert.execute(row).unwrap();
     }
     plain.execute_batch("COMMIT").unwrap();
-    let mut query = plain
-        .prepare("SELECT SUM(value) FROM r WHERE time >= ?1 AND time < ?2")
-        .unwrap();
+    let mut query =
+        plain.prepare("SELECT SUM(value) FROM r WHERE time >= ?1 AND time < ?2").unwrap();
 
     board.row(
         NAME,

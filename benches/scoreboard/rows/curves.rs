@@ -15,9 +15,7 @@ use crate::board::{Board, time};
 
 pub(crate) fn random_vector(length: usize, bound: u64) -> Vec<i64> {
     let bound = bound as i64;
-    (0..length)
-        .map(|_| rng().random_range(-bound..=bound))
-        .collect()
+    (0..length).map(|_| rng().random_range(-bound..=bound)).collect()
 }
 
 pub(crate) fn dot(x: &[i64], y: &[i64]) -> i64 {
@@ -27,10 +25,7 @@ pub(crate) fn dot(x: &[i64], y: &[i64]) -> i64 {
 /// So many of dalek's constant-time variable-base multiplications.
 fn multiplications(count: usize) -> Duration {
     let scalar = Scalar::from_bytes_mod_order(rng().random());
-    time(
-        || (0..count).fold(black_box(BASE), |point, _| point * scalar),
-        drop,
-    )
+    time(|| (0..count).fold(black_box(BASE), |point, _| point * scalar), drop)
 }
 
 pub(crate) fn logarithm(board: &mut Board) {
@@ -42,12 +37,8 @@ pub(crate) fn logarithm(board: &mut Board) {
     solver.warm_up(usize::MAX);
     let largest = (1 << 40) - 1;
     let element = BASE * Scalar::from(largest as u64);
-    let ours = || {
-        time(
-            || solver.solve(&element, 0..=largest),
-            |found| assert_eq!(found, Ok(largest)),
-        )
-    };
+    let ours =
+        || time(|| solver.solve(&element, 0..=largest), |found| assert_eq!(found, Ok(largest)));
 
     let steps = || {
         let mut points = successors(Some(element), |point| Some(point + BASE));
@@ -61,15 +52,11 @@ pub(crate) fn logarithm(board: &mut Board) {
 
 pub(crate) fn sensors(board: &mut Board) {
     let (x, y) = (random_vector(1000, 1000), random_vector(1000, 1));
-    let (public, master) = ec_mife::Params::new(Bounds::new(1000, 1000, 1).unwrap())
-        .unwrap()
-        .setup(&mut rng());
+    let (public, master) =
+        ec_mife::Params::new(Bounds::new(1000, 1000, 1).unwrap()).unwrap().setup(&mut rng());
     let key = master.key_gen(&y).unwrap();
     let check = |bytes: Vec<u8>| {
-        assert_eq!(
-            key.decrypt(&Stored::from_bytes(&bytes).unwrap()),
-            Ok(dot(&x, &y))
-        )
+        assert_eq!(key.decrypt(&Stored::from_bytes(&bytes).unwrap()), Ok(dot(&x, &y)))
     };
     let ours = || time(|| public.encrypt(&x, &mut rng()).unwrap().to_bytes(), check);
     board.row("ec-mife/encrypt-1000", 1.3, ours, || multiplications(1000));
@@ -78,13 +65,8 @@ pub(crate) fn sensors(board: &mut Board) {
 pub(crate) fn sums(board: &mut Board) {
     let key = SecretKey::<Standard>::generate(&mut rng());
     let values: Vec<i64> = (0..1000).map(|_| rng().random()).collect();
-    let terms = key
-        .encrypt_batch(&values, Split::limbs(64).unwrap(), &mut rng())
-        .unwrap();
-    let sum = terms
-        .into_iter()
-        .reduce(|a, b| a.checked_add(&b).unwrap())
-        .unwrap();
+    let terms = key.encrypt_batch(&values, Split::limbs(64).unwrap(), &mut rng()).unwrap();
+    let sum = terms.into_iter().reduce(|a, b| a.checked_add(&b).unwrap()).unwrap();
     let total = values.into_iter().map(i128::from).sum();
     let ours = || time(|| key.decrypt(&sum), |found| assert_eq!(found, Ok(total)));
     board.row("ec-phe/decrypt-sum", 25.0, ours, || multiplications(1));

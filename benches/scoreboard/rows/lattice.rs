@@ -24,22 +24,13 @@ pub(crate) fn transforms(board: &mut Board) {
         ("forward", 31, 4096, 0.77),
         ("forward", 32, 8192, 0.33),
     ] {
-        let prime = primes_below(u32::MAX >> (32 - bits), degree)
-            .next()
-            .unwrap();
+        let prime = primes_below(u32::MAX >> (32 - bits), degree).next().unwrap();
         let forward = direction == "forward";
-        let transform = if forward {
-            Plan::forward
-        } else {
-            Plan::inverse
-        };
+        let transform = if forward { Plan::forward } else { Plan::inverse };
         let input: Vec<u32> = (0..degree).map(|_| rng().random_range(0..prime)).collect();
         let mut expected = input.clone();
-        transform(
-            &Plan::with_backend(degree, prime, Backend::Portable).unwrap(),
-            &mut expected,
-        )
-        .unwrap();
+        transform(&Plan::with_backend(degree, prime, Backend::Portable).unwrap(), &mut expected)
+            .unwrap();
 
         let (plan, mut values) = (Plan::new(degree, prime).unwrap(), Buffer::zeroed(degree));
         let ours = || {
@@ -64,28 +55,14 @@ fn peer_transforms(
     count: usize,
     forward: bool,
 ) -> impl FnMut() -> Duration + use<> {
-    let plans: Vec<_> = primes
-        .iter()
-        .map(|&prime| PeerPlan::try_new(degree, prime).unwrap())
-        .collect();
-    let (transform, mut values) = (
-        if forward {
-            PeerPlan::fwd
-        } else {
-            PeerPlan::inv
-        },
-        Buffer::zeroed(degree),
-    );
+    let plans: Vec<_> =
+        primes.iter().map(|&prime| PeerPlan::try_new(degree, prime).unwrap()).collect();
+    let (transform, mut values) =
+        (if forward { PeerPlan::fwd } else { PeerPlan::inv }, Buffer::zeroed(degree));
     move || {
         let prime_time = |plan: &PeerPlan| {
-            values
-                .iter_mut()
-                .zip(0..)
-                .for_each(|(value, index)| *value = index);
-            time(
-                || (0..count).for_each(|_| transform(plan, &mut values)),
-                drop,
-            )
+            values.iter_mut().zip(0..).for_each(|(value, index)| *value = index);
+            time(|| (0..count).for_each(|_| transform(plan, &mut values)), drop)
         };
         plans.iter().map(prime_time).sum()
     }
@@ -99,11 +76,7 @@ fn read_of_key(params: &Params) -> impl FnMut() -> Duration + use<> {
         let read = || {
             Simd::chosen().run(
                 #[inline(always)]
-                || {
-                    black_box(&words)
-                        .iter()
-                        .fold(0, |sum: u64, word| sum.wrapping_add(*word))
-                },
+                || black_box(&words).iter().fold(0, |sum: u64, word| sum.wrapping_add(*word)),
             )
         };
         time(read, |sum| assert_eq!(sum, words.len() as u64))
@@ -113,42 +86,24 @@ fn read_of_key(params: &Params) -> impl FnMut() -> Duration + use<> {
 pub(crate) fn inner_products(board: &mut Board) {
     let params = Params::preset(Preset::Standard);
     let (bounds, degree, primes) = (params.bounds(), params.degree(), params.primes());
-    let (length, y) = (
-        bounds.length(),
-        random_vector(bounds.length(), bounds.max_weight()),
-    );
-    let inputs: Vec<_> = (0..degree)
-        .map(|_| random_vector(length, bounds.max_input()))
-        .collect();
+    let (length, y) = (bounds.length(), random_vector(bounds.length(), bounds.max_weight()));
+    let inputs: Vec<_> = (0..degree).map(|_| random_vector(length, bounds.max_input())).collect();
     let results: Vec<_> = inputs.iter().map(|x| dot(x, &y)).collect();
 
     let check_keys = |(public, master): (PublicKey, MasterKey)| {
         let ciphertext = public.encrypt(&inputs[0], &mut rng()).unwrap();
-        assert_eq!(
-            master.key_gen(&y).unwrap().decrypt(&ciphertext),
-            Ok(results[0])
-        );
+        assert_eq!(master.key_gen(&y).unwrap().decrypt(&ciphertext), Ok(results[0]));
     };
     let setup = || time(|| params.setup(&mut rng()), check_keys);
-    board.row(
-        "rlwe/setup",
-        4.5,
-        setup,
-        peer_transforms(degree, primes, 2 * length, true),
-    );
+    board.row("rlwe/setup", 4.5, setup, peer_transforms(degree, primes, 2 * length, true));
 
     let (public, master) = params.setup(&mut rng());
-    let (key, ciphertext) = (
-        master.key_gen(&y).unwrap(),
-        public.encrypt(&inputs[0], &mut rng()).unwrap(),
-    );
+    let (key, ciphertext) =
+        (master.key_gen(&y).unwrap(), public.encrypt(&inputs[0], &mut rng()).unwrap());
     let encrypt = |slots: usize| {
         let check =
             |ciphertext| assert_eq!(key.decrypt_batch(&ciphertext).unwrap(), results[..slots]);
-        time(
-            || public.encrypt_batch(&inputs[..slots], &mut rng()).unwrap(),
-            check,
-        )
+        time(|| public.encrypt_batch(&inputs[..slots], &mut rng()).unwrap(), check)
     };
     board.row("rlwe/encrypt", 1.7, || encrypt(1), read_of_key(&params));
     board.row(
@@ -174,21 +129,15 @@ pub(crate) fn login(board: &mut Board) {
     let rng = &mut rng();
     let code: [u8; 2048] = rng.random();
     let [eye, probe] = [code, code.map(|byte| byte ^ 1 << rng.random_range(0..8))].map(|code| {
-        Template::from_bits(
-            Layout::OPEN_IRIS,
-            &code,
-            &[0xff; 2048],
-            MaskPolarity::OneIsValid,
-        )
-        .unwrap()
+        Template::from_bits(Layout::OPEN_IRIS, &code, &[0xff; 2048], MaskPolarity::OneIsValid)
+            .unwrap()
     });
     let operator = Operator::generate(rng);
     let keys = ServerKeys::generate("login.example", operator.verifying_key(), rng).unwrap();
     let server = Server::new(keys, Policy::default(), MemoryStore::default());
     let applicant = Applicant::new(server.contact().clone(), "alice", rng).unwrap();
-    let authorisation = operator
-        .authorise(server.contact(), &applicant.application(), None, 0)
-        .unwrap();
+    let authorisation =
+        operator.authorise(server.contact(), &applicant.application(), None, 0).unwrap();
     let (device, enrolment) = applicant.enrol(&eye, &authorisation, rng).unwrap();
     server.enrol(&enrolment, 0).unwrap();
 
@@ -198,22 +147,12 @@ pub(crate) fn login(board: &mut Board) {
         now += 1;
         let challenge = server.challenge("alice", now, rng).unwrap();
         let message = device.login(&probe, &challenge, b"channel", rng).unwrap();
-        server
-            .login("alice", &message, b"channel", now)
-            .unwrap()
-            .accepted()
+        server.login("alice", &message, b"channel", now).unwrap().accepted()
     };
-    let (params, stored) = (
-        Params::new(Bounds::new(2048, 1, 1).unwrap()).unwrap(),
-        device.to_bytes(),
-    );
+    let (params, stored) =
+        (Params::new(Bounds::new(2048, 1, 1).unwrap()).unwrap(), device.to_bytes());
     let accepted = |accepted: bool| assert!(accepted);
-    board.row(
-        "biometric/login",
-        3.5,
-        || time(|| login(&device), accepted),
-        read_of_key(&params),
-    );
+    board.row("biometric/login", 3.5, || time(|| login(&device), accepted), read_of_key(&params));
     let cold = || time(|| login(&Device::from_bytes(&stored).unwrap()), accepted);
     board.row(
         "biometric/login-cold",

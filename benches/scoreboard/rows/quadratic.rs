@@ -17,9 +17,8 @@ use crate::board::{Board, time};
 mod paper_models;
 
 fn random_points<E: Element>(count: usize) -> Vec<E> {
-    let sums: Vec<_> = (0..count)
-        .map(|_| E::generator_times(&random_nonzero(&mut rng())))
-        .collect();
+    let sums: Vec<_> =
+        (0..count).map(|_| E::generator_times(&random_nonzero(&mut rng()))).collect();
     E::normalize(&sums)
 }
 
@@ -55,10 +54,7 @@ pub(crate) fn classifier(board: &mut Board) {
 
     let ciphertext = encrypt(&inputs[0]);
     let count = 2 * ciphertext.length();
-    let (first, second) = (
-        random_points::<G1Affine>(count),
-        random_points::<G2Affine>(count),
-    );
+    let (first, second) = (random_points::<G1Affine>(count), random_points::<G2Affine>(count));
 
     let scalar = random_nonzero(&mut rng());
     let multiply = || {
@@ -66,18 +62,10 @@ pub(crate) fn classifier(board: &mut Board) {
             black_box((p * scalar, q * scalar));
         }
     };
-    board.row(
-        "qfe/encrypt",
-        0.7,
-        || time(|| encrypt(&inputs[0]), check),
-        || time(multiply, drop),
-    );
+    board.row("qfe/encrypt", 0.7, || time(|| encrypt(&inputs[0]), check), || time(multiply, drop));
 
-    let compressed: Vec<_> = first
-        .iter()
-        .zip(&second)
-        .map(|(p, q)| (p.to_compressed(), q.to_compressed()))
-        .collect();
+    let compressed: Vec<_> =
+        first.iter().zip(&second).map(|(p, q)| (p.to_compressed(), q.to_compressed())).collect();
     let decompress = || {
         for (p, q) in &compressed {
             black_box((
@@ -98,18 +86,8 @@ pub(crate) fn classifier(board: &mut Board) {
     board.row(
         "qfe/project",
         0.85,
-        || {
-            time(
-                || project(&ciphertext),
-                |projected| check_scores(decrypt(&projected)),
-            )
-        },
-        || {
-            time(
-                || (additions(&first, hidden), additions(&second, hidden)),
-                drop,
-            )
-        },
+        || time(|| project(&ciphertext), |projected| check_scores(decrypt(&projected))),
+        || time(|| (additions(&first, hidden), additions(&second, hidden)), drop),
     );
 
     // The mean over the images, whose scores differ in size.
@@ -121,12 +99,8 @@ pub(crate) fn classifier(board: &mut Board) {
         };
         cases.iter().map(one).sum::<std::time::Duration>() / cases.len() as u32
     };
-    let (ps, qs): (Vec<_>, Vec<_>) = first
-        .iter()
-        .zip(&second)
-        .take(90)
-        .map(|(p, q)| (*p.as_ref(), *q.as_ref()))
-        .unzip();
+    let (ps, qs): (Vec<_>, Vec<_>) =
+        first.iter().zip(&second).take(90).map(|(p, q)| (*p.as_ref(), *q.as_ref())).unzip();
     let pairings = || {
         let product = blst_fp12::miller_loop_n(&qs, &ps);
         [(); 10].map(|()| black_box(product).final_exp())

@@ -71,9 +71,7 @@ impl Account {
             return Err(Error::UnknownNonce);
         }
         if self.failures() >= policy.max_failures {
-            return Err(Error::Locked {
-                failures: self.failures(),
-            });
+            return Err(Error::Locked { failures: self.failures() });
         }
         let expired =
             |(issued, _): &mut (u64, _)| now.saturating_sub(*issued) > policy.nonce_lifetime;
@@ -139,9 +137,7 @@ impl Stored for Account {
                 .collect::<Result<_, fe_core::Error>>()?,
         };
         if account.cleared > account.attempts {
-            return Err(fe_core::Error::invalid(
-                "more attempts are cleared than were made",
-            ));
+            return Err(fe_core::Error::invalid("more attempts are cleared than were made"));
         }
         Ok(account)
     }
@@ -158,10 +154,7 @@ mod tests {
 
     fn account() -> (Account, impl FnMut(&mut Account, u64) -> Result<u64, Error>) {
         let mut rng = StdRng::seed_from_u64(1);
-        let account = Account::new(
-            Id::new([1; 16]),
-            Operator::generate(&mut rng).verifying_key(),
-        );
+        let account = Account::new(Id::new([1; 16]), Operator::generate(&mut rng).verifying_key());
         (account, move |account: &mut Account, now| {
             let nonce =
                 NonceKey([0; 64].into()).issue(account.enrolment, account.epoch, now, &mut rng);
@@ -173,10 +166,7 @@ mod tests {
     fn a_success_clears_only_the_attempts_up_to_its_own() {
         let (mut account, mut begin) = account();
         let attempts: Vec<_> = (0..5).map(|_| begin(&mut account, 0).unwrap()).collect();
-        assert!(matches!(
-            begin(&mut account, 0),
-            Err(Error::Locked { failures: 5 })
-        ));
+        assert!(matches!(begin(&mut account, 0), Err(Error::Locked { failures: 5 })));
         account.succeed(attempts[2]);
         assert_eq!(account.failures(), 2);
         account.succeed(attempts[0]);
@@ -195,9 +185,6 @@ mod tests {
         assert!(begin(&mut account, 1121).is_ok());
         assert_eq!(account.used.len(), 1);
         // The clock steps back to the time of the dropped nonces.
-        assert!(matches!(
-            begin(&mut account, 1000),
-            Err(Error::UnknownNonce)
-        ));
+        assert!(matches!(begin(&mut account, 1000), Err(Error::UnknownNonce)));
     }
 }

@@ -31,11 +31,7 @@ impl Applicant {
         rng: &mut R,
     ) -> Result<Self, Error> {
         wire::check_name("the length of the account's name", account)?;
-        Ok(Self {
-            server,
-            account: account.to_owned(),
-            signing: SigningKey::generate(rng),
-        })
+        Ok(Self { server, account: account.to_owned(), signing: SigningKey::generate(rng) })
     }
 
     /// What to give the operator.
@@ -62,13 +58,7 @@ impl Applicant {
         let (blinding, functions) = Blinding::draw(template, rng);
         let (master, keys) = FunctionKeys::derive(&functions, rng)?;
         // A clone is only the seed, without the expanded secrets.
-        self.finish(
-            authorisation,
-            blinding,
-            LatticeKey::seed(master.clone()),
-            &keys,
-            rng,
-        )
+        self.finish(authorisation, blinding, LatticeKey::seed(master.clone()), &keys, rng)
     }
 
     /// Starts to enrol `template` with a third party as the key server. Gives the state to keep,
@@ -87,13 +77,7 @@ impl Applicant {
             body.object(&reply_key.sealing_key());
             functions.iter().for_each(|bits| body.bytes(bits));
         });
-        let request = self.seal(
-            authorisation,
-            Kind::IRIS_KEY_REQUEST,
-            key_server,
-            &body,
-            rng,
-        )?;
+        let request = self.seal(authorisation, Kind::IRIS_KEY_REQUEST, key_server, &body, rng)?;
         let bytes = request.to_bytes();
         let waiting = AwaitingKeys {
             applicant: self.clone(),
@@ -115,13 +99,8 @@ impl Applicant {
         rng: &mut R,
     ) -> Result<(Device, Vec<u8>), Error> {
         let body = wire::encode(|body| keys.write(body));
-        let message = self.seal(
-            authorisation,
-            Kind::IRIS_ENROLMENT_MESSAGE,
-            &self.server,
-            &body,
-            rng,
-        )?;
+        let message =
+            self.seal(authorisation, Kind::IRIS_ENROLMENT_MESSAGE, &self.server, &body, rng)?;
         let device = Device {
             server: self.server.clone(),
             enrolment: message.enrolment_id(),
@@ -154,10 +133,7 @@ impl Applicant {
             &authorisation.digest(),
             rng,
         )?;
-        Ok(Authorised {
-            authorisation,
-            message,
-        })
+        Ok(Authorised { authorisation, message })
     }
 }
 
@@ -222,13 +198,7 @@ impl AwaitingKeys {
         check_params(public.params())?;
         keys.setup_id().check(public.setup_id(), "public key")?;
         let (authorisation, blinding) = (self.authorisation.clone(), self.blinding.clone());
-        self.applicant.finish(
-            authorisation,
-            blinding,
-            LatticeKey::Public(public),
-            &keys,
-            rng,
-        )
+        self.applicant.finish(authorisation, blinding, LatticeKey::Public(public), &keys, rng)
     }
 }
 

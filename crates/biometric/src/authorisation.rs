@@ -47,11 +47,7 @@ impl Stored for Application {
     }
 
     fn read_body(server: SetupId, body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
-        Ok(Self {
-            server,
-            account: wire::read_name(body)?,
-            device: body.object()?,
-        })
+        Ok(Self { server, account: wire::read_name(body)?, device: body.object()? })
     }
 }
 
@@ -121,21 +117,12 @@ impl Grant {
     /// Checks that the operator of `server` signed `authorisation` for it, but not its age.
     pub(crate) fn verify(authorisation: &Envelope, server: &Contact) -> Result<Self, Error> {
         let route = server.route_from(server.operator.id(), Kind::IRIS_AUTHORISATION);
-        let verified = authorisation
-            .verify_archived(route, &server.operator)
-            .map_err(Error::Unauthorised)?;
+        let verified =
+            authorisation.verify_archived(route, &server.operator).map_err(Error::Unauthorised)?;
         Reader::parse(verified.body(), |body| {
             let application = body.object()?;
-            let replaces = if body.bool()? {
-                Some(Id::new(body.array()?))
-            } else {
-                None
-            };
-            Ok(Self {
-                application,
-                replaces,
-                time: verified.time(),
-            })
+            let replaces = if body.bool()? { Some(Id::new(body.array()?)) } else { None };
+            Ok(Self { application, replaces, time: verified.time() })
         })
     }
 }
@@ -151,9 +138,7 @@ impl Authorised {
     /// Checks the authorisation, and its age.
     pub(crate) fn grant(&self, server: &Contact, now: u64) -> Result<Grant, Error> {
         let grant = Grant::verify(&self.authorisation, server)?;
-        VALIDITY
-            .check(grant.time, now)
-            .map_err(Error::Unauthorised)?;
+        VALIDITY.check(grant.time, now).map_err(Error::Unauthorised)?;
         Ok(grant)
     }
 
@@ -179,9 +164,6 @@ impl Stored for Authorised {
     }
 
     fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
-        Ok(Self {
-            authorisation: body.object()?,
-            message: body.object()?,
-        })
+        Ok(Self { authorisation: body.object()?, message: body.object()? })
     }
 }

@@ -40,24 +40,12 @@ impl Blinding {
         }
         let (pad, permutation) = (random_bits(rng), Permutation::random(rng));
         let mut padded = pack(&permutation.apply(&code));
-        padded
-            .iter_mut()
-            .zip(pad.iter())
-            .for_each(|(byte, pad)| *byte ^= pad);
+        padded.iter_mut().zip(pad.iter()).for_each(|(byte, pad)| *byte ^= pad);
 
         let mut functions = vec![padded];
         functions.extend((0..GUARDS).map(|_| random_bits(rng)));
         let (layout, version, mask) = (template.layout, template.version.clone(), pack(&mask));
-        (
-            Self {
-                layout,
-                version,
-                pad,
-                mask,
-                permutation,
-            },
-            functions,
-        )
+        (Self { layout, version, pad, mask, permutation }, functions)
     }
 
     /// For each shift, x = π(m) ⊙ (−1)^(π(X′) ⊕ P) and d₂ = |m|, where m is the joint mask.
@@ -67,10 +55,7 @@ impl Blinding {
         max_shift: u8,
     ) -> Result<(Vec<Vector>, Vec<u16>), TemplateError> {
         if probe.layout != self.layout {
-            return Err(TemplateError::OtherLayout {
-                enrolled: self.layout,
-                probe: probe.layout,
-            });
+            return Err(TemplateError::OtherLayout { enrolled: self.layout, probe: probe.layout });
         }
         if probe.version != self.version {
             let (enrolled, probe) = (self.version.clone(), probe.version.clone());
@@ -80,10 +65,7 @@ impl Blinding {
         for (k, lanes) in joint.iter_mut().enumerate() {
             *lanes &= bit(&self.mask, k).wrapping_neg();
         }
-        let (mut code, joint) = (
-            self.permutation.apply(&code),
-            self.permutation.apply(&joint),
-        );
+        let (mut code, joint) = (self.permutation.apply(&code), self.permutation.apply(&joint));
         for (k, lanes) in code.iter_mut().enumerate() {
             *lanes ^= bit(&self.pad, k).wrapping_neg();
         }
@@ -140,11 +122,6 @@ fn bit(bits: &[u8], k: usize) -> u32 {
 
 /// Packs lanes that hold one slot.
 fn pack(lanes: &[u32]) -> Bits {
-    let byte = |lanes: &[u32]| {
-        lanes
-            .iter()
-            .rev()
-            .fold(0, |byte, &bit| byte << 1 | bit as u8)
-    };
+    let byte = |lanes: &[u32]| lanes.iter().rev().fold(0, |byte, &bit| byte << 1 | bit as u8);
     Bits::new(lanes.chunks(8).map(byte).collect())
 }

@@ -29,17 +29,8 @@ impl Contact {
         sealing: SealingKey,
         operator: VerifyingKey,
     ) -> Self {
-        let mut contact = Self {
-            name,
-            verifying,
-            sealing,
-            operator,
-            id: Id::new([0; 16]),
-        };
-        contact.id = Id::derive(
-            "iris contact",
-            &wire::encode(|body| contact.write_body(body)),
-        );
+        let mut contact = Self { name, verifying, sealing, operator, id: Id::new([0; 16]) };
+        contact.id = Id::derive("iris contact", &wire::encode(|body| contact.write_body(body)));
         contact
     }
 
@@ -78,12 +69,7 @@ impl Stored for Contact {
     }
 
     fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
-        Ok(Self::new(
-            wire::read_name(body)?,
-            body.object()?,
-            body.object()?,
-            body.object()?,
-        ))
+        Ok(Self::new(wire::read_name(body)?, body.object()?, body.object()?, body.object()?))
     }
 }
 
@@ -102,17 +88,9 @@ impl Identity {
         unsealing: UnsealingKey,
         operator: VerifyingKey,
     ) -> Self {
-        let contact = Contact::new(
-            name,
-            signing.verifying_key(),
-            unsealing.sealing_key(),
-            operator,
-        );
-        Self {
-            contact,
-            signing,
-            unsealing,
-        }
+        let contact =
+            Contact::new(name, signing.verifying_key(), unsealing.sealing_key(), operator);
+        Self { contact, signing, unsealing }
     }
 
     pub(crate) fn generate<R: CryptoRng + ?Sized>(
@@ -137,11 +115,6 @@ impl Identity {
     }
 
     pub(crate) fn read(body: &mut Reader<'_>) -> Result<Self, Error> {
-        Ok(Self::new(
-            wire::read_name(body)?,
-            body.object()?,
-            body.object()?,
-            body.object()?,
-        ))
+        Ok(Self::new(wire::read_name(body)?, body.object()?, body.object()?, body.object()?))
     }
 }

@@ -60,17 +60,9 @@ impl Outcome {
 
     /// The closest slot that matched, or else the closest of all. `None` if none has a distance.
     pub fn best(&self) -> Option<&Slot> {
-        let rank = |slot: &Slot| {
-            (
-                !slot.matched,
-                slot.distance().map(f64::to_bits),
-                slot.shift.abs(),
-            )
-        };
-        self.slots
-            .iter()
-            .filter(|slot| slot.distance().is_some())
-            .min_by_key(|slot| rank(slot))
+        let rank =
+            |slot: &Slot| (!slot.matched, slot.distance().map(f64::to_bits), slot.shift.abs());
+        self.slots.iter().filter(|slot| slot.distance().is_some()).min_by_key(|slot| rank(slot))
     }
 }
 
@@ -92,8 +84,7 @@ impl Slot {
 
     /// The jointly valid bits that differ. `None` if no honest probe gives this d₁ and d₂.
     pub fn differing(&self) -> Option<u32> {
-        self.is_consistent()
-            .then_some(((self.overlap - self.inner_product) / 2) as u32)
+        self.is_consistent().then_some(((self.overlap - self.inner_product) / 2) as u32)
     }
 
     /// The fraction of the jointly valid bits that differ, if there are any.
@@ -132,41 +123,19 @@ mod tests {
     use super::*;
 
     fn accepts(d1: i64, d2: u16, guards: &[i64]) -> bool {
-        let values: Vec<_> = [d1]
-            .iter()
-            .chain(guards)
-            .map(|&value| vec![value])
-            .collect();
+        let values: Vec<_> = [d1].iter().chain(guards).map(|&value| vec![value]).collect();
         Outcome::judge(&Policy::default(), &values, &[d2]).accepted()
     }
 
     #[test]
     fn each_clause_holds_at_its_boundary() {
-        assert!(
-            accepts(602, 2000, &[]) && !accepts(600, 2000, &[]),
-            "a distance of exactly τ"
-        );
-        assert!(
-            accepts(194, 400, &[]) && !accepts(192, 400, &[]),
-            "the stricter rule"
-        );
-        assert!(
-            accepts(400, 400, &[]) && !accepts(399, 399, &[]),
-            "the least overlap"
-        );
-        assert!(
-            accepts(2048, 2048, &[]) && !accepts(2048, 2050, &[]),
-            "the greatest overlap"
-        );
-        assert!(
-            accepts(512, 512, &[256]) && !accepts(512, 512, &[256, 1]),
-            "the guard"
-        );
+        assert!(accepts(602, 2000, &[]) && !accepts(600, 2000, &[]), "a distance of exactly τ");
+        assert!(accepts(194, 400, &[]) && !accepts(192, 400, &[]), "the stricter rule");
+        assert!(accepts(400, 400, &[]) && !accepts(399, 399, &[]), "the least overlap");
+        assert!(accepts(2048, 2048, &[]) && !accepts(2048, 2050, &[]), "the greatest overlap");
+        assert!(accepts(512, 512, &[256]) && !accepts(512, 512, &[256, 1]), "the guard");
         assert!(!accepts(999, 1000, &[]), "parity");
-        assert!(
-            !accepts(1002, 1000, &[]) && !accepts(-1000, 1000, &[]),
-            "the range of d₁"
-        );
+        assert!(!accepts(1002, 1000, &[]) && !accepts(-1000, 1000, &[]), "the range of d₁");
         assert!(!accepts(0, 0, &[]) && !accepts(2047, u16::MAX, &[2048; 64]));
     }
 }

@@ -137,20 +137,12 @@ impl Stored for Device {
             check_params(public.params())?;
             LatticeKey::Public(public)
         };
-        Ok(Self {
-            server,
-            enrolment,
-            signing,
-            blinding,
-            lattice,
-        })
+        Ok(Self { server, enrolment, signing, blinding, lattice })
     }
 }
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Device")
-            .field("enrolment", &self.enrolment)
-            .finish_non_exhaustive()
+        f.debug_struct("Device").field("enrolment", &self.enrolment).finish_non_exhaustive()
     }
 }

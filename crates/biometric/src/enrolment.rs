@@ -20,9 +20,7 @@ pub(crate) fn check_params(found: &Params) -> Result<(), Error> {
     if *found == params()? {
         Ok(())
     } else {
-        Err(Error::invalid(
-            "a lattice key's parameters are not those of the iris login",
-        ))
+        Err(Error::invalid("a lattice key's parameters are not those of the iris login"))
     }
 }
 
@@ -50,11 +48,7 @@ impl FunctionKeys {
     }
 
     pub(crate) fn read(body: &mut Reader<'_>) -> Result<Self, Error> {
-        let keys = Self(
-            (0..=GUARDS)
-                .map(|_| body.object())
-                .collect::<Result<_, _>>()?,
-        );
+        let keys = Self((0..=GUARDS).map(|_| body.object()).collect::<Result<_, _>>()?);
         for key in &keys.0 {
             check_params(key.params())?;
             keys.setup_id().check(key.setup_id(), "function key")?;
@@ -96,17 +90,12 @@ impl Stored for Enrolment {
     }
 
     fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
-        Ok(Self {
-            id: Id::new(body.array()?),
-            keys: FunctionKeys::read(body)?,
-        })
+        Ok(Self { id: Id::new(body.array()?), keys: FunctionKeys::read(body)? })
     }
 }
 
 impl fmt::Debug for Enrolment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Enrolment")
-            .field("id", &self.id)
-            .finish_non_exhaustive()
+        f.debug_struct("Enrolment").field("id", &self.id).finish_non_exhaustive()
     }
 }

@@ -88,11 +88,7 @@ pub enum TemplateError {
         probe: Layout,
     },
     /// The probe comes from another version of the encoder.
-    #[error(
-        "the probe has {}, but the enrolment has {}",
-        version(probe),
-        version(enrolled)
-    )]
+    #[error("the probe has {}, but the enrolment has {}", version(probe), version(enrolled))]
     OtherVersion {
         /// The enrolment's.
         enrolled: Option<String>,

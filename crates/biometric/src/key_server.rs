@@ -57,22 +57,18 @@ impl KeyServer {
     {
         let request = Authorised::from_bytes(request)?;
         let device = request.grant(&self.server, now)?.application.device;
-        let route = self
-            .contact()
-            .route_from(device.id(), Kind::IRIS_KEY_REQUEST);
-        let opened = request
-            .message
-            .open(route, &device, VALIDITY, now, seen)
-            .map_err(|error| match error {
+        let route = self.contact().route_from(device.id(), Kind::IRIS_KEY_REQUEST);
+        let opened = request.message.open(route, &device, VALIDITY, now, seen).map_err(
+            |error| match error {
                 OpenError::Refused(error) => Error::Message(error),
                 OpenError::Store(error) => Error::Store(error.into()),
-            })?;
+            },
+        )?;
         let body = opened.unseal(&self.identity.unsealing, &request.authorisation.digest())?;
         let (reply_key, functions) = Reader::parse(&body, |body| {
             let reply_key: SealingKey = body.object()?;
-            let functions: Vec<_> = (0..=GUARDS)
-                .map(|_| read_bits(body))
-                .collect::<Result<_, _>>()?;
+            let functions: Vec<_> =
+                (0..=GUARDS).map(|_| read_bits(body)).collect::<Result<_, _>>()?;
             Ok::<_, Error>((reply_key, functions))
         })?;
 
@@ -116,9 +112,6 @@ impl Stored for KeyServer {
     }
 
     fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
-        Ok(Self {
-            identity: Identity::read(body)?,
-            server: body.object()?,
-        })
+        Ok(Self { identity: Identity::read(body)?, server: body.object()? })
     }
 }

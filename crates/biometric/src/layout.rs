@@ -23,17 +23,9 @@ pub struct Layout {
 
 impl Layout {
     /// open-iris's codes: 16 rows of 256 columns of 4 bits.
-    pub const OPEN_IRIS: Self = Self {
-        rows: 16,
-        columns: 256,
-        bits: 4,
-    };
+    pub const OPEN_IRIS: Self = Self { rows: 16, columns: 256, bits: 4 };
     /// iris-mpc's codes: 16 rows of 200 columns of 4 bits.
-    pub const IRIS_MPC: Self = Self {
-        rows: 16,
-        columns: 200,
-        bits: 4,
-    };
+    pub const IRIS_MPC: Self = Self { rows: 16, columns: 200, bits: 4 };
 
     /// A layout of 2048 to 2^20 bits in all.
     pub fn new(rows: usize, columns: usize, bits_per_column: usize) -> Result<Self, Error> {
@@ -43,11 +35,7 @@ impl Layout {
     fn checked(rows: usize, columns: usize, bits: usize) -> Result<Self, fe_core::Error> {
         let total = rows.saturating_mul(columns).saturating_mul(bits) as u64;
         fe_core::Error::check_range("rows × columns × bits", total, BITS as u64..=MAX_BITS)?;
-        Ok(Self {
-            rows,
-            columns,
-            bits,
-        })
+        Ok(Self { rows, columns, bits })
     }
 
     /// The bytes of a code or a mask, at eight bits to a byte.
@@ -79,37 +67,23 @@ impl Layout {
         let mut place = (index + usize::from(max_shift) * step) % row_len;
         (0..=2 * max_shift).map(move |_| {
             let source = row_start + place;
-            place = if place < step {
-                place + row_len - step
-            } else {
-                place - step
-            };
+            place = if place < step { place + row_len - step } else { place - step };
             source
         })
     }
 
     pub(crate) fn write(&self, body: &mut Writer<'_>) {
-        [self.rows, self.columns, self.bits]
-            .into_iter()
-            .for_each(|size| body.count(size));
+        [self.rows, self.columns, self.bits].into_iter().for_each(|size| body.count(size));
     }
 
     pub(crate) fn read(body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
-        Self::checked(
-            body.u32()? as usize,
-            body.u32()? as usize,
-            body.u32()? as usize,
-        )
+        Self::checked(body.u32()? as usize, body.u32()? as usize, body.u32()? as usize)
     }
 }
 
 impl fmt::Display for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} rows × {} columns × {} bits",
-            self.rows, self.columns, self.bits
-        )
+        write!(f, "{} rows × {} columns × {} bits", self.rows, self.columns, self.bits)
     }
 }
 

@@ -25,11 +25,7 @@ impl Nonce {
     }
 
     pub(crate) fn read(body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
-        Ok(Self {
-            epoch: body.u64()?,
-            random: body.array()?,
-            tag: body.array()?,
-        })
+        Ok(Self { epoch: body.u64()?, random: body.array()?, tag: body.array()? })
     }
 }
 
@@ -45,11 +41,7 @@ impl NonceKey {
         now: u64,
         rng: &mut R,
     ) -> Nonce {
-        let mut nonce = Nonce {
-            epoch,
-            random: [0; 16],
-            tag: [0; 16],
-        };
+        let mut nonce = Nonce { epoch, random: [0; 16], tag: [0; 16] };
         rng.fill_bytes(&mut nonce.random);
         let tag = self.mac(&nonce, enrolment, now).finalize().into_bytes();
         nonce.tag.copy_from_slice(&tag[..16]);

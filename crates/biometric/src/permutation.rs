@@ -20,18 +20,13 @@ impl Permutation {
     pub(crate) fn random<R: CryptoRng + ?Sized>(rng: &mut R) -> Self {
         const POSITION: u64 = BITS as u64 - 1;
         let words = sorted((0..=POSITION).map(|i| (rng.next_u64() >> 1 & !POSITION) | i));
-        Self(Zeroizing::new(
-            words.iter().map(|word| (word & POSITION) as u16).collect(),
-        ))
+        Self(Zeroizing::new(words.iter().map(|word| (word & POSITION) as u16).collect()))
     }
 
     /// Moves every word to its place, and with it that position's bit in every slot.
     pub(crate) fn apply(&self, lanes: &[u32]) -> Lanes {
-        let tagged = self
-            .0
-            .iter()
-            .zip(lanes)
-            .map(|(&to, &word)| u64::from(to) << 32 | u64::from(word));
+        let tagged =
+            self.0.iter().zip(lanes).map(|(&to, &word)| u64::from(to) << 32 | u64::from(word));
         Lanes::new(sorted(tagged).iter().map(|&word| word as u32).collect())
     }
 
@@ -45,15 +40,9 @@ impl Permutation {
             *to = body.u16()?;
         }
         let words = sorted(places.iter().map(|&to| to.into()));
-        match words
-            .iter()
-            .zip(0..)
-            .fold(0, |any, (word, i)| any | (word ^ i))
-        {
+        match words.iter().zip(0..).fold(0, |any, (word, i)| any | (word ^ i)) {
             0 => Ok(Self(places)),
-            _ => Err(Error::invalid(
-                "the permutation doesn't hold each position once",
-            )),
+            _ => Err(Error::invalid("the permutation doesn't hold each position once")),
         }
     }
 }
@@ -72,9 +61,7 @@ fn sorted(words: impl Iterator<Item = u64>) -> Zeroizing<Vec<u64>> {
     for level in 0..BITS.ilog2() {
         for block in sorted.chunks_exact_mut(2 << level) {
             let (low, high) = block.split_at_mut(1 << level);
-            low.iter_mut()
-                .zip(high.iter_mut().rev())
-                .for_each(|(a, b)| order(a, b));
+            low.iter_mut().zip(high.iter_mut().rev()).for_each(|(a, b)| order(a, b));
         }
         for step in (0..level).rev() {
             for block in sorted.chunks_exact_mut(2 << step) {
@@ -111,21 +98,9 @@ mod tests {
         let words: Vec<_> = (0..BITS).map(|_| rng.next_u32()).collect();
         let moved = permutation.apply(&words);
         assert!(
-            permutation
-                .0
-                .iter()
-                .zip(&words)
-                .all(|(&to, &word)| moved[usize::from(to)] == word)
+            permutation.0.iter().zip(&words).all(|(&to, &word)| moved[usize::from(to)] == word)
         );
-        assert!(
-            permutation
-                .0
-                .iter()
-                .zip(0..)
-                .filter(|&(&to, from)| to == from)
-                .count()
-                < 8
-        );
+        assert!(permutation.0.iter().zip(0..).filter(|&(&to, from)| to == from).count() < 8);
     }
 
     #[test]

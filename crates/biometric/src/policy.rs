@@ -40,10 +40,7 @@ impl Policy {
     /// Sets η, the fewest jointly valid bits that can match, from 1 to 2048. The default is 400.
     pub fn with_min_overlap(self, min_overlap: u32) -> Result<Self, Error> {
         fe_core::Error::check_range("the least overlap", min_overlap.into(), 1..=BITS as u64)?;
-        Ok(Self {
-            min_overlap,
-            ..self
-        })
+        Ok(Self { min_overlap, ..self })
     }
 
     /// Sets how many columns the rotation search goes each way, up to 15. The default is 8.
@@ -55,19 +52,13 @@ impl Policy {
     /// Sets how many failures in a row lock an enrolment, from 1 to 100. The default is 5.
     pub fn with_max_failures(self, max_failures: u64) -> Result<Self, Error> {
         fe_core::Error::check_range("the limit on failures", max_failures, 1..=100)?;
-        Ok(Self {
-            max_failures,
-            ..self
-        })
+        Ok(Self { max_failures, ..self })
     }
 
     /// Sets the seconds in which a challenge must be answered, from 1 to 3600. The default is 120.
     pub fn with_nonce_lifetime(self, nonce_lifetime: u64) -> Result<Self, Error> {
         fe_core::Error::check_range("the nonce's lifetime", nonce_lifetime, 1..=3600)?;
-        Ok(Self {
-            nonce_lifetime,
-            ..self
-        })
+        Ok(Self { nonce_lifetime, ..self })
     }
 
     /// The fewest jointly valid bits that can match.

@@ -34,11 +34,7 @@ pub struct Server<S> {
 impl<S: Store> Server<S> {
     /// A server over `store`.
     pub fn new(keys: ServerKeys, policy: Policy, store: S) -> Self {
-        Self {
-            keys,
-            policy,
-            store,
-        }
+        Self { keys, policy, store }
     }
 
     /// What devices, key servers and the operator need to know of this server.
@@ -60,14 +56,9 @@ impl<S: Store> Server<S> {
     pub fn enrol(&self, message: &[u8], now: u64) -> Result<String, Error> {
         let sent = Authorised::from_bytes(message)?;
         let grant = sent.grant(self.contact(), now)?;
-        let (name, device, id) = (
-            grant.application.account,
-            grant.application.device,
-            sent.enrolment_id(),
-        );
-        let route = self
-            .contact()
-            .route_from(device.id(), Kind::IRIS_ENROLMENT_MESSAGE);
+        let (name, device, id) =
+            (grant.application.account, grant.application.device, sent.enrolment_id());
+        let route = self.contact().route_from(device.id(), Kind::IRIS_ENROLMENT_MESSAGE);
         let verified = sent.message.verify_archived(route, &device)?;
         let next = |account: Option<&Account>| match account {
             Some(account) if account.enrolment() == id && !account.is_revoked() => {
@@ -83,9 +74,7 @@ impl<S: Store> Server<S> {
         let body = verified.unseal(&self.keys.identity.unsealing, &sent.authorisation.digest())?;
         let keys = Reader::parse(&body, FunctionKeys::read)?;
         // The keys go in first, so that no account ever names an enrolment that isn't there.
-        self.store
-            .insert_enrolment(Arc::new(Enrolment { id, keys }))
-            .map_err(Error::Store)?;
+        self.store.insert_enrolment(Arc::new(Enrolment { id, keys })).map_err(Error::Store)?;
         let switched = self.update(&name, next);
         let unused = match switched {
             Ok(()) => grant.replaces,
@@ -108,23 +97,13 @@ impl<S: Store> Server<S> {
         rng: &mut R,
     ) -> Result<Vec<u8>, Error> {
         let account = self.enrolled(name)?;
-        let nonce = self
-            .keys
-            .nonces
-            .issue(account.enrolment(), account.epoch, now, rng);
+        let nonce = self.keys.nonces.issue(account.enrolment(), account.epoch, now, rng);
         let body = wire::encode(|body| {
             nonce.write(body);
             body.u8(self.policy.max_shift);
         });
-        let route = self
-            .contact()
-            .route_to(account.enrolment(), Kind::IRIS_CHALLENGE);
-        Ok(self
-            .keys
-            .identity
-            .signing
-            .sign(route, now, &body[..])?
-            .to_bytes())
+        let route = self.contact().route_to(account.enrolment(), Kind::IRIS_CHALLENGE);
+        Ok(self.keys.identity.signing.sign(route, now, &body[..])?.to_bytes())
     }
 
     /// Judges a message from [`Device::login`](crate::Device::login), made for the same `channel`.
@@ -143,10 +122,8 @@ impl<S: Store> Server<S> {
         let account = self.enrolled(name)?;
         let id = account.enrolment();
         let message = wire::envelope(message, MAX_LOGIN_LEN)?;
-        let verified = message.verify_archived(
-            self.contact().route_from(id, Kind::IRIS_LOGIN),
-            &account.device,
-        )?;
+        let verified = message
+            .verify_archived(self.contact().route_from(id, Kind::IRIS_LOGIN), &account.device)?;
         // The message bears its challenge's time, which the nonce's tag covers.
         let issued = verified.time();
         Freshness::new(self.policy.nonce_lifetime, CLOCK_SKEW).check(issued, now)?;
@@ -158,9 +135,7 @@ impl<S: Store> Server<S> {
         let enrolment = enrolment
             .filter(|enrolment| enrolment.id == id)
             .ok_or_else(|| Error::Store(format!("enrolment {id} is missing").into()))?;
-        enrolment
-            .setup_id()
-            .check(ciphertext.setup_id(), "ciphertext")?;
+        enrolment.setup_id().check(ciphertext.setup_id(), "ciphertext")?;
 
         let attempt = self.update_enrolled(name, id, |account| {
             account.begin_attempt(&nonce, issued, now, &self.policy)
@@ -209,9 +184,7 @@ impl<S: Store> Server<S> {
     }
 
     fn enrolled(&self, name: &str) -> Result<Account, Error> {
-        self.account(name)?
-            .filter(|account| !account.is_revoked())
-            .ok_or(Error::NotEnrolled)
+        self.account(name)?.filter(|account| !account.is_revoked()).ok_or(Error::NotEnrolled)
     }
 
     /// Applies `change` atomically, unless `enrolment` has been revoked or replaced meanwhile.
@@ -239,11 +212,7 @@ impl<S: Store> Server<S> {
         for _ in 0..MAX_SWAPS {
             let old = self.account(name)?;
             let (new, result) = next(old.as_ref())?;
-            if self
-                .store
-                .swap_account(name, old.as_ref(), &new)
-                .map_err(Error::Store)?
-            {
+            if self.store.swap_account(name, old.as_ref(), &new).map_err(Error::Store)? {
                 return Ok(result);
             }
         }

@@ -38,12 +38,7 @@ impl Template {
     ) -> Result<Self, Error> {
         for (part, found) in [("code", code.len()), ("mask", mask.len())] {
             if found != layout.byte_len() {
-                return Err(TemplateError::WrongLength {
-                    part,
-                    layout,
-                    found,
-                }
-                .into());
+                return Err(TemplateError::WrongLength { part, layout, found }.into());
             }
         }
         let flip = match polarity {

@@ -39,18 +39,11 @@ impl CombScalar {
         // Σ (2bᵢ − 1)·2ⁱ = 2b − (2^258 − 1), so the signs are the bits of this.
         let all_ones = Scalar::from(2).pow_vartime([(TEETH * SPACING) as u64]) - Scalar::ONE;
         let signs = Zeroizing::new(((scalar + all_ones) * Scalar::TWO_INV).to_bytes_le());
-        let bit = |index: usize| {
-            signs
-                .get(index / 8)
-                .map_or(0, |byte| byte >> (index % 8) & 1)
-        };
+        let bit = |index: usize| signs.get(index / 8).map_or(0, |byte| byte >> (index % 8) & 1);
         let columns = (0..SPACING).rev().map(|column| {
             let negate = bit(column + (TEETH - 1) * SPACING) ^ 1;
             let tooth = |tooth| (bit(column + tooth * SPACING) ^ negate) << tooth;
-            Column {
-                masks: masks((0..TEETH - 1).map(tooth).fold(0, |a, b| a | b)),
-                negate,
-            }
+            Column { masks: masks((0..TEETH - 1).map(tooth).fold(0, |a, b| a | b)), negate }
         });
         Self(columns.collect::<Vec<_>>().into())
     }
@@ -90,9 +83,7 @@ impl<E: Element> Comb<E> {
         let mut sum = E::empty_sum();
         for column in scalar.0.iter() {
             E::double(&mut sum);
-            select(&self.0, &column.masks)
-                .negated_if(column.negate.into())
-                .add_to(&mut sum);
+            select(&self.0, &column.masks).negated_if(column.negate.into()).add_to(&mut sum);
         }
         sum
     }

@@ -189,24 +189,8 @@ macro_rules! point {
     };
 }
 
-point!(
-    G1Affine,
-    G1Projective,
-    blst_fp,
-    48,
-    blst_p1,
-    blst_p1_affine,
-    blst_p1s_to_affine
-);
-point!(
-    G2Affine,
-    G2Projective,
-    blst_fp2,
-    96,
-    blst_p2,
-    blst_p2_affine,
-    blst_p2s_to_affine
-);
+point!(G1Affine, G1Projective, blst_fp, 48, blst_p1, blst_p1_affine, blst_p1s_to_affine);
+point!(G2Affine, G2Projective, blst_fp2, 96, blst_p2, blst_p2_affine, blst_p2s_to_affine);
 
 /// All ones at a secret `index`, and zero elsewhere.
 pub(crate) fn masks<const N: usize>(index: u8) -> [u64; N] {

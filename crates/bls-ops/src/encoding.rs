@@ -59,10 +59,7 @@ pub fn read_points<P: Point>(
             None => *verdict = Err(Error::invalid("a point is not on its curve")),
         },
     );
-    verdicts
-        .into_iter()
-        .collect::<Result<(), _>>()
-        .map(|()| points)
+    verdicts.into_iter().collect::<Result<(), _>>().map(|()| points)
 }
 
 /// Reads the 32 little-endian bytes of a scalar, which must be below the group's order.

@@ -25,9 +25,7 @@ pub struct Gt(pub(crate) blst_fp12);
 
 /// a₀ + a₁w becomes a₀ − a₁w. In Gt that is the inverse.
 pub(crate) fn conjugated_if(mut value: blst_fp12, conjugate: bool) -> blst_fp12 {
-    value.fp6[1].fp2 = value.fp6[1]
-        .fp2
-        .map(|coefficient| coefficient.negated_if(conjugate));
+    value.fp6[1].fp2 = value.fp6[1].fp2.map(|coefficient| coefficient.negated_if(conjugate));
     value
 }
 
@@ -75,9 +73,7 @@ impl Gt {
     /// This to a public power.
     #[must_use]
     pub fn pow_vartime(&self, exponent: i64) -> Self {
-        Self(product_of_powers([(&self.0, exponent)], |value| {
-            Self(*value).square().0
-        }))
+        Self(product_of_powers([(&self.0, exponent)], |value| Self(*value).square().0))
     }
 
     /// The generator to a public power, from a table: one product for each hexadecimal digit.
@@ -93,16 +89,10 @@ impl Gt {
             };
             (0..16).map(place).collect()
         });
-        let digits = POWERS
-            .iter()
-            .zip((0..64).step_by(4))
-            .filter_map(|(powers, shift)| {
-                Some(powers[(exponent.unsigned_abs() >> shift & 15).checked_sub(1)? as usize])
-            });
-        Self(conjugated_if(
-            digits.reduce(Mul::mul).unwrap_or_default().0,
-            exponent < 0,
-        ))
+        let digits = POWERS.iter().zip((0..64).step_by(4)).filter_map(|(powers, shift)| {
+            Some(powers[(exponent.unsigned_abs() >> shift & 15).checked_sub(1)? as usize])
+        });
+        Self(conjugated_if(digits.reduce(Mul::mul).unwrap_or_default().0, exponent < 0))
     }
 
     /// Encodes g as the c in Fp6 with g = (c + w)/(c − w). The identity has no such c, and takes
@@ -111,17 +101,13 @@ impl Gt {
         // With g = a₀ + a₁w, c = (1 + a₀)/a₁. blst inverts zero to zero.
         let [mut numerator, denominator] = self.0.fp6;
         numerator.fp2[0] = numerator.fp2[0].add(&one());
-        let [numerator, denominator] = [numerator, denominator].map(|half| blst_fp12 {
-            fp6: [half, blst_fp6::default()],
-        });
+        let [numerator, denominator] =
+            [numerator, denominator].map(|half| blst_fp12 { fp6: [half, blst_fp6::default()] });
         let c = (numerator * returning!(blst_fp12_inverse(&denominator))).fp6[0];
 
         let mut bytes = [0; Self::ENCODED_LEN];
-        for (bytes, value) in bytes
-            .as_chunks_mut()
-            .0
-            .iter_mut()
-            .zip(c.fp2.iter().flat_map(|pair| &pair.fp))
+        for (bytes, value) in
+            bytes.as_chunks_mut().0.iter_mut().zip(c.fp2.iter().flat_map(|pair| &pair.fp))
         {
             *bytes = encode_fp(value);
         }
@@ -133,9 +119,7 @@ impl Gt {
         if *bytes == [0; Self::ENCODED_LEN] {
             return Ok(Self::identity());
         }
-        let mut sum = blst_fp12 {
-            fp6: [blst_fp6::default(); 2],
-        };
+        let mut sum = blst_fp12 { fp6: [blst_fp6::default(); 2] };
         for (value, bytes) in sum.fp6[0]
             .fp2
             .iter_mut()
@@ -144,9 +128,7 @@ impl Gt {
         {
             *value = returning!(blst_fp_from_bendian(bytes.as_ptr()));
             if encode_fp(value) != *bytes {
-                return Err(Error::invalid(
-                    "a coefficient of a Gt element is not reduced",
-                ));
+                return Err(Error::invalid("a coefficient of a Gt element is not reduced"));
             }
         }
         sum.fp6[1].fp2[0] = one();
@@ -186,11 +168,8 @@ pub(crate) fn product_of_powers<'a>(
         product = product.as_ref().map(&square);
         for &(base, nonzero, negative) in &terms {
             if nonzero >> bit & 1 == 1 {
-                let factor = if negative >> bit & 1 == 1 {
-                    conjugated_if(*base, true)
-                } else {
-                    *base
-                };
+                let factor =
+                    if negative >> bit & 1 == 1 { conjugated_if(*base, true) } else { *base };
                 product = Some(product.map_or(factor, |product| product * factor));
             }
         }

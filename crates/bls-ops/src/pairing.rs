@@ -30,10 +30,7 @@ impl MillerProduct {
         let pairs: Vec<_> = pairs.iter().filter(|pair| !has_identity(pair)).collect();
         let size = match pairs.len() {
             ..=2 => 2,
-            len => len.div_ceil(
-                len.div_ceil(SHARED_PAIRS)
-                    .next_multiple_of(parallel::threads()),
-            ),
+            len => len.div_ceil(len.div_ceil(SHARED_PAIRS).next_multiple_of(parallel::threads())),
         };
         let chunks: Vec<_> = pairs.chunks(size).collect();
         let loops = parallel::map(chunks.len(), 1, |chunk| {
@@ -45,12 +42,7 @@ impl MillerProduct {
             let mut product = blst_fp12::default();
             // SAFETY: both arrays hold as many pointers to live points as the count says.
             unsafe {
-                blst_miller_loop_n(
-                    &mut product,
-                    seconds.as_ptr(),
-                    firsts.as_ptr(),
-                    firsts.len(),
-                )
+                blst_miller_loop_n(&mut product, seconds.as_ptr(), firsts.as_ptr(), firsts.len())
             };
             product
         });
@@ -60,12 +52,8 @@ impl MillerProduct {
     /// The product of each factor to its public power.
     pub fn product_vartime<'a>(powers: impl IntoIterator<Item = (&'a Self, i64)>) -> Self {
         // Conjugating is not inverting yet, but the final exponentiation makes it so.
-        let powers = powers
-            .into_iter()
-            .map(|(factor, exponent)| (&factor.0, exponent));
-        Self(product_of_powers(powers, |value| {
-            returning!(blst_fp12_sqr(value))
-        }))
+        let powers = powers.into_iter().map(|(factor, exponent)| (&factor.0, exponent));
+        Self(product_of_powers(powers, |value| returning!(blst_fp12_sqr(value))))
     }
 
     /// The final exponentiation.

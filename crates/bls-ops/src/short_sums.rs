@@ -23,11 +23,7 @@ pub fn short_sums_vartime<P: Point>(
     let terms = || rows.iter().flat_map(AsRef::as_ref);
     if let Some(&(index, _)) = terms().find(|(index, _)| *index >= points.len()) {
         let (expected, found) = (index.saturating_add(1), points.len());
-        return Err(Error::WrongLength {
-            name: "the list of points",
-            expected,
-            found,
-        });
+        return Err(Error::WrongLength { name: "the list of points", expected, found });
     }
     let task_rows = (TASK_TERMS * rows.len()).div_ceil(terms().count().max(1));
     let tasks: Vec<_> = rows.chunks(task_rows.max(1)).collect();
@@ -53,44 +49,22 @@ fn sum_rows<P: Point>(points: &[P], rows: &[impl AsRef<[(usize, i64)]>]) -> Vec<
     let mut terms = Vec::new();
     for (row, entries) in (0..).zip(rows) {
         terms.extend(entries.as_ref().iter().map(|&(point, weight)| Term {
-            share: Share {
-                row,
-                shift: 0,
-                weight: weight.unsigned_abs(),
-            },
+            share: Share { row, shift: 0, weight: weight.unsigned_abs() },
             point,
             negative: weight < 0,
         }));
     }
-    let mut bits = terms
-        .iter()
-        .map(|term| u64::BITS - term.share.weight.leading_zeros())
-        .max()
-        .unwrap_or(0);
+    let mut bits =
+        terms.iter().map(|term| u64::BITS - term.share.weight.leading_zeros()).max().unwrap_or(0);
     let (mut shares, mut sums) = merge(terms, points);
     while bits > 1 {
         bits = bits.div_ceil(2);
         let halves =
-            shares
-                .iter()
-                .enumerate()
-                .flat_map(|(point, &Share { row, shift, weight })| {
-                    let low = Share {
-                        row,
-                        shift,
-                        weight: weight & ((1 << bits) - 1),
-                    };
-                    let high = Share {
-                        row,
-                        shift: shift + bits,
-                        weight: weight >> bits,
-                    };
-                    [low, high].map(|share| Term {
-                        share,
-                        point,
-                        negative: false,
-                    })
-                });
+            shares.iter().enumerate().flat_map(|(point, &Share { row, shift, weight })| {
+                let low = Share { row, shift, weight: weight & ((1 << bits) - 1) };
+                let high = Share { row, shift: shift + bits, weight: weight >> bits };
+                [low, high].map(|share| Term { share, point, negative: false })
+            });
         (shares, sums) = merge(halves.collect(), &sums);
     }
 
@@ -99,9 +73,7 @@ fn sum_rows<P: Point>(points: &[P], rows: &[impl AsRef<[(usize, i64)]>]) -> Vec<
     for (index, (share, sum)) in shares.iter().zip(&sums).enumerate().rev() {
         let total = &mut totals[share.row as usize];
         sum.add_to(total);
-        let below = shares[..index]
-            .last()
-            .filter(|below| below.row == share.row);
+        let below = shares[..index].last().filter(|below| below.row == share.row);
         (below.map_or(0, |below| below.shift)..share.shift).for_each(|_| P::double(total));
     }
     P::normalize(&totals)
@@ -118,25 +90,20 @@ fn merge<P: Point>(mut terms: Vec<Term>, points: &[P]) -> (Vec<Share>, Vec<P>) {
     let mut sums: Vec<[P::Coordinate; 2]> = terms.iter().map(signed).collect();
     let mut runs = Vec::new();
     for run in terms.chunk_by(|a, b| a.share == b.share) {
-        let start = runs
-            .last()
-            .map_or(0, |last: &std::ops::Range<usize>| last.end);
+        let start = runs.last().map_or(0, |last: &std::ops::Range<usize>| last.end);
         runs.push(start..start + run.len());
     }
     // Each run is folded onto its first place, like a tournament.
     for gap in (0..).map(|round| 1 << round) {
-        let firsts = runs
-            .iter()
-            .flat_map(|run| (run.start..run.end.saturating_sub(gap)).step_by(2 * gap));
+        let firsts =
+            runs.iter().flat_map(|run| (run.start..run.end.saturating_sub(gap)).step_by(2 * gap));
         let firsts: Vec<usize> = firsts.collect();
         if firsts.is_empty() {
             break;
         }
         add_pairs(&mut sums, &firsts, gap);
     }
-    runs.iter()
-        .map(|run| (terms[run.start].share, P::from_coordinates(sums[run.start])))
-        .unzip()
+    runs.iter().map(|run| (terms[run.start].share, P::from_coordinates(sums[run.start]))).unzip()
 }
 
 /// Adds to each of the `firsts` the point `gap` places after it, with one inversion.

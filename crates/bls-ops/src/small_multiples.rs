@@ -33,10 +33,7 @@ impl<E: Element> SmallMultiples<E> {
             table.extend_from_slice(&entries[..DIGITS]);
             (unit, sum) = (entries[DIGITS], E::empty_sum());
         }
-        Self {
-            table: table.into(),
-            bound,
-        }
+        Self { table: table.into(), bound }
     }
 
     /// Adds the base times `value` to `sum`. The caller must have checked `value` against the

@@ -42,13 +42,9 @@ fn every_value_of_an_interval_is_found_and_none_outside() {
 #[test]
 fn the_shared_solver_finds_values_of_every_size() {
     let mut rng = StdRng::seed_from_u64(1);
-    let values: Vec<i64> = (0..=36)
-        .map(|bits| rng.random_range(-1 << bits..=1 << bits))
-        .chain([0, 1, -1])
-        .collect();
-    let batch: Vec<_> = (values.iter())
-        .map(|&value| (power(value), i64::MIN..=i64::MAX))
-        .collect();
+    let values: Vec<i64> =
+        (0..=36).map(|bits| rng.random_range(-1 << bits..=1 << bits)).chain([0, 1, -1]).collect();
+    let batch: Vec<_> = (values.iter()).map(|&value| (power(value), i64::MIN..=i64::MAX)).collect();
     assert_eq!(Solver::shared().solve_batch(&batch), Ok(values));
 }
 
@@ -58,8 +54,5 @@ fn a_stored_table_solves_and_its_bytes_do_not_change() {
     let checksum = u128::from_be_bytes(*bytes.last_chunk().unwrap());
     assert_eq!(checksum, 0x0696_d91f_0fde_ecbc_60d8_f76a_9a0d_88f2);
     let solver = Solver::with_table(Table::from_bytes(&bytes).unwrap(), Options::new()).unwrap();
-    assert_eq!(
-        solver.solve(&power(-9_999_999), -1 << 30..=0),
-        Ok(-9_999_999)
-    );
+    assert_eq!(solver.solve(&power(-9_999_999), -1 << 30..=0), Ok(-9_999_999));
 }

@@ -13,10 +13,7 @@ fn multiple<E: Element>(scalar: Scalar) -> E {
 }
 
 fn pair(a: Scalar, b: Scalar) -> (G1Affine, G2Affine) {
-    (
-        (G1Affine::generator() * a).into(),
-        (G2Affine::generator() * b).into(),
-    )
+    ((G1Affine::generator() * a).into(), (G2Affine::generator() * b).into())
 }
 
 /// The generator to a power, by way of G1 and so with none of our arithmetic in Gt.
@@ -27,42 +24,20 @@ fn power(exponent: Scalar) -> Gt {
 fn edge_scalars(rng: &mut StdRng) -> Vec<Scalar> {
     let half = Scalar::from(2).invert().unwrap();
     let random = [(); 4].map(|()| random_nonzero(rng));
-    [
-        Scalar::ZERO,
-        Scalar::ONE,
-        -Scalar::ONE,
-        Scalar::from(2),
-        half,
-        -half,
-    ]
-    .into_iter()
-    .chain(random)
-    .collect()
+    [Scalar::ZERO, Scalar::ONE, -Scalar::ONE, Scalar::from(2), half, -half]
+        .into_iter()
+        .chain(random)
+        .collect()
 }
 
-const EDGE_INTEGERS: [i64; 12] = [
-    0,
-    1,
-    -1,
-    2,
-    3,
-    -3,
-    15,
-    16,
-    -200,
-    0x5555_5555_5555_5555,
-    i64::MAX,
-    i64::MIN,
-];
+const EDGE_INTEGERS: [i64; 12] =
+    [0, 1, -1, 2, 3, -3, 15, 16, -200, 0x5555_5555_5555_5555, i64::MAX, i64::MIN];
 
 #[test]
 fn signed_scalars_are_right() {
     for value in EDGE_INTEGERS {
         let magnitude = Scalar::from(value.unsigned_abs());
-        assert_eq!(
-            signed_scalar(value),
-            if value < 0 { -magnitude } else { magnitude }
-        );
+        assert_eq!(signed_scalar(value), if value < 0 { -magnitude } else { magnitude });
     }
 }
 
@@ -71,10 +46,7 @@ fn signed_scalars_are_right() {
 fn the_identity_of_gt_is_the_default_and_has_an_encoding() {
     assert_eq!(Gt::default() * Gt::generator(), Gt::generator());
     assert_eq!(Gt::generator() * Gt::generator().inverse(), Gt::identity());
-    for element in edge_scalars(&mut StdRng::seed_from_u64(1))
-        .into_iter()
-        .map(power)
-    {
+    for element in edge_scalars(&mut StdRng::seed_from_u64(1)).into_iter().map(power) {
         assert_eq!(Gt::from_bytes(&element.to_bytes()), Ok(element));
     }
 }
@@ -83,17 +55,9 @@ fn the_identity_of_gt_is_the_default_and_has_an_encoding() {
 fn decoding_gt_checks_membership() {
     let mut bytes = Gt::generator().to_bytes();
     bytes[47] ^= 1;
-    assert_eq!(
-        Gt::from_bytes(&bytes),
-        Err(Error::invalid("an element is outside Gt"))
-    );
+    assert_eq!(Gt::from_bytes(&bytes), Err(Error::invalid("an element is outside Gt")));
     bytes[0] = 0xff;
-    assert!(
-        Gt::from_bytes(&bytes)
-            .unwrap_err()
-            .to_string()
-            .contains("not reduced")
-    );
+    assert!(Gt::from_bytes(&bytes).unwrap_err().to_string().contains("not reduced"));
 }
 
 /// blstrs's powers branch on the exponent. These come from a comb, which has no branch to test here.
@@ -107,14 +71,8 @@ fn powers_in_gt_are_right() {
         assert_eq!(Gt::identity().pow(&exponent), Gt::identity());
     }
     for exponent in EDGE_INTEGERS {
-        assert_eq!(
-            Gt::generator_pow_vartime(exponent),
-            power(signed_scalar(exponent))
-        );
-        assert_eq!(
-            power(base).pow_vartime(exponent),
-            power(base * signed_scalar(exponent))
-        );
+        assert_eq!(Gt::generator_pow_vartime(exponent), power(signed_scalar(exponent)));
+        assert_eq!(power(base).pow_vartime(exponent), power(base * signed_scalar(exponent)));
     }
 }
 
@@ -124,9 +82,8 @@ fn shared_miller_loops_match_separate_pairings() {
     let rng = &mut StdRng::seed_from_u64(3);
     let scalars = edge_scalars(rng);
     for count in [0, 1, 2, 3, 16, 17, 50] {
-        let logarithms: Vec<_> = (0..count)
-            .map(|i| (scalars[(i + 5) % 10], scalars[i % 7]))
-            .collect();
+        let logarithms: Vec<_> =
+            (0..count).map(|i| (scalars[(i + 5) % 10], scalars[i % 7])).collect();
         let pairs: Vec<_> = logarithms.iter().map(|&(a, b)| pair(a, b)).collect();
         let expected = logarithms.iter().map(|(a, b)| a * b).sum();
         assert_eq!(
@@ -140,16 +97,11 @@ fn shared_miller_loops_match_separate_pairings() {
 #[test]
 fn miller_products_take_signed_powers() {
     let logarithms = edge_scalars(&mut StdRng::seed_from_u64(4));
-    let loops: Vec<_> = logarithms
-        .iter()
-        .map(|&a| MillerProduct::new(&[pair(a, Scalar::ONE)]))
-        .collect();
+    let loops: Vec<_> =
+        logarithms.iter().map(|&a| MillerProduct::new(&[pair(a, Scalar::ONE)])).collect();
     let exponents = EDGE_INTEGERS.into_iter().rev();
-    let expected = logarithms
-        .iter()
-        .zip(exponents.clone())
-        .map(|(a, e)| a * signed_scalar(e))
-        .sum();
+    let expected =
+        logarithms.iter().zip(exponents.clone()).map(|(a, e)| a * signed_scalar(e)).sum();
     assert_eq!(
         MillerProduct::product_vartime(loops.iter().zip(exponents)).finish(),
         power(expected)
@@ -165,29 +117,17 @@ fn check_short_sums<P: Point + std::fmt::Debug>() {
     let points: Vec<P> = logarithms.iter().map(|&scalar| multiple(scalar)).collect();
 
     for bound in [0, 1, 2, 7, 31, 200, 1 << 40, i64::MAX] {
-        let mut rows = vec![
-            vec![],
-            vec![(1, bound), (1, -bound)],
-            vec![(1, bound), (2, bound), (7, 1)],
-        ];
+        let mut rows =
+            vec![vec![], vec![(1, bound), (1, -bound)], vec![(1, bound), (2, bound), (7, 1)]];
         for len in [1, 2, 3, 40, 700, 700] {
             rows.push(
                 (0..len)
-                    .map(|_| {
-                        (
-                            rng.random_range(0..40),
-                            rng.random_range(-bound - 1..=bound),
-                        )
-                    })
+                    .map(|_| (rng.random_range(0..40), rng.random_range(-bound - 1..=bound)))
                     .collect(),
             );
         }
         let sum = |row: &Vec<(usize, i64)>| {
-            multiple(
-                row.iter()
-                    .map(|&(i, w)| logarithms[i] * signed_scalar(w))
-                    .sum(),
-            )
+            multiple(row.iter().map(|&(i, w)| logarithms[i] * signed_scalar(w)).sum())
         };
         assert_eq!(
             short_sums_vartime(&points, &rows).unwrap(),
@@ -196,10 +136,7 @@ fn check_short_sums<P: Point + std::fmt::Debug>() {
     }
     assert_eq!(short_sums_vartime::<P>(&[], &[[]; 0]), Ok(vec![]));
     assert_eq!(short_sums_vartime::<P>(&[], &[[]]), Ok(vec![P::default()]));
-    assert!(matches!(
-        short_sums_vartime(&points, &[[(40, 1)]]),
-        Err(Error::WrongLength { .. })
-    ));
+    assert!(matches!(short_sums_vartime(&points, &[[(40, 1)]]), Err(Error::WrongLength { .. })));
 }
 
 #[test]
@@ -210,22 +147,12 @@ fn short_sums_are_right_in_both_groups() {
 
 #[test]
 fn batches_normalize_with_identities_among_them() {
-    let sums: Vec<G1Projective> = (0..2000u64)
-        .map(|i| G1Affine::generator() * Scalar::from(i % 3))
-        .collect();
-    assert!(
-        G1Affine::normalize(&sums)
-            .into_iter()
-            .eq(sums.iter().map(G1Affine::from))
-    );
-    let sums: Vec<G2Projective> = (0..7u64)
-        .map(|i| G2Affine::generator() * Scalar::from(i % 3))
-        .collect();
-    assert!(
-        G2Affine::normalize(&sums)
-            .into_iter()
-            .eq(sums.iter().map(G2Affine::from))
-    );
+    let sums: Vec<G1Projective> =
+        (0..2000u64).map(|i| G1Affine::generator() * Scalar::from(i % 3)).collect();
+    assert!(G1Affine::normalize(&sums).into_iter().eq(sums.iter().map(G1Affine::from)));
+    let sums: Vec<G2Projective> =
+        (0..7u64).map(|i| G2Affine::generator() * Scalar::from(i % 3)).collect();
+    assert!(G2Affine::normalize(&sums).into_iter().eq(sums.iter().map(G2Affine::from)));
     assert!(G1Affine::normalize(&[]).is_empty());
 }
 
@@ -244,10 +171,7 @@ fn check_tables<P: Point + std::fmt::Debug>() {
             for value in [0, bound, -bound, rng.random_range(-bound..=bound)] {
                 let mut sum = P::empty_sum();
                 table.add_to(value, &mut sum);
-                assert_eq!(
-                    P::normalize(&[sum]),
-                    [multiple(base * signed_scalar(value))]
-                );
+                assert_eq!(P::normalize(&[sum]), [multiple(base * signed_scalar(value))]);
             }
         }
     }
@@ -266,10 +190,8 @@ fn decode<P: Point>(bytes: &[u8], encoding: Encoding) -> Result<Vec<P>, Error> {
 }
 
 fn check_encodings<P: Point + std::fmt::Debug>() {
-    let points: Vec<P> = edge_scalars(&mut StdRng::seed_from_u64(7))
-        .into_iter()
-        .map(multiple)
-        .collect();
+    let points: Vec<P> =
+        edge_scalars(&mut StdRng::seed_from_u64(7)).into_iter().map(multiple).collect();
     let [compressed, mut uncompressed] =
         [Encoding::Compressed, Encoding::Uncompressed].map(|encoding| {
             let mut bytes = Vec::new();
@@ -284,27 +206,19 @@ fn check_encodings<P: Point + std::fmt::Debug>() {
     let off_curve = Err(Error::invalid("a point is not on its curve"));
     assert_eq!(decode::<P>(&compressed, Encoding::Uncompressed), off_curve);
     *uncompressed.last_mut().unwrap() ^= 1;
-    assert_eq!(
-        decode::<P>(&uncompressed, Encoding::Uncompressed),
-        off_curve
-    );
+    assert_eq!(decode::<P>(&uncompressed, Encoding::Uncompressed), off_curve);
 
     // About half of all x are on the curve, and almost none of those points is in the subgroup.
     let mut errors: Vec<String> = (1..20u8)
         .map(|x| {
             let mut bytes = vec![0; Encoding::Compressed.point_len::<P>()];
             (bytes[0], bytes[47]) = (0x80, x);
-            decode::<P>(&bytes, Encoding::Compressed)
-                .unwrap_err()
-                .to_string()
+            decode::<P>(&bytes, Encoding::Compressed).unwrap_err().to_string()
         })
         .collect();
     errors.retain(|error| !error.contains("not on its curve"));
     assert!(
-        !errors.is_empty()
-            && errors
-                .iter()
-                .all(|error| error.contains("outside its subgroup"))
+        !errors.is_empty() && errors.iter().all(|error| error.contains("outside its subgroup"))
     );
 }
 

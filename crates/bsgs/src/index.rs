@@ -98,9 +98,7 @@ impl Index {
 
     /// Room for about `steps` entries.
     pub(crate) fn pending(&self, steps: usize) -> Pending {
-        Pending(std::array::from_fn(|_| {
-            Vec::with_capacity(2 * steps / SHARDS)
-        }))
+        Pending(std::array::from_fn(|_| Vec::with_capacity(2 * steps / SHARDS)))
     }
 
     /// Queues the fingerprints of the steps from `first` on, as far as the index goes.

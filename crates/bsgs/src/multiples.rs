@@ -33,15 +33,12 @@ impl<G: Group> Multiples<G> {
 
     /// `factor·base`.
     pub(crate) fn times_vartime(&self, factor: i128) -> G {
-        self.terms(factor)
-            .reduce(|sum, term| sum.combine(&term))
-            .unwrap_or_else(G::identity)
+        self.terms(factor).reduce(|sum, term| sum.combine(&term)).unwrap_or_else(G::identity)
     }
 
     /// `element − factor·base`.
     pub(crate) fn subtract_vartime(&self, element: &G, factor: i128) -> G {
-        self.terms(-factor)
-            .fold(*element, |sum, term| sum.combine(&term))
+        self.terms(-factor).fold(*element, |sum, term| sum.combine(&term))
     }
 
     /// One term for each signed digit of `factor` that isn't zero.

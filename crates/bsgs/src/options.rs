@@ -4,11 +4,7 @@ use fe_core::Error;
 
 const MIN_MEMORY: u64 = 64;
 /// Less where an allocation can't be that large.
-pub(crate) const MAX_MEMORY: u64 = if usize::BITS < 64 {
-    1_000_000_000
-} else {
-    4_000_000_000
-};
+pub(crate) const MAX_MEMORY: u64 = if usize::BITS < 64 { 1_000_000_000 } else { 4_000_000_000 };
 
 pub(crate) fn check_memory(bytes: usize) -> Result<(), Error> {
     let name = "the table's memory in bytes";
@@ -29,10 +25,7 @@ pub struct Options {
 impl Options {
     /// A budget of 256 MB and a limit of 2^24 steps.
     pub const fn new() -> Self {
-        Self {
-            memory_budget: 256_000_000,
-            step_limit: 1 << 24,
-        }
+        Self { memory_budget: 256_000_000, step_limit: 1 << 24 }
     }
 
     /// The size in bytes that the table may grow to, from 64 to 4·10^9 (10^9 on 32-bit targets).

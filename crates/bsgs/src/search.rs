@@ -136,10 +136,7 @@ impl<'a, G: Group> Search<'a, G> {
             let farthest = (self.start - low).max(high - self.start);
             let half = steps_for(farthest - radius, FIRST_WALK / 2);
             let half = table.giant_steps.stretch(2 * half + 1).half;
-            task(
-                self.start - half as i128 * stride,
-                Stretch { half, runs: 1 },
-            );
+            task(self.start - half as i128 * stride, Stretch { half, runs: 1 });
             self.cover_around_start(table, half);
             self.pace = TASK_COST;
             return;
@@ -176,11 +173,7 @@ impl<'a, G: Group> Search<'a, G> {
                 self.verify(table, value(taken + step), baby_step);
             });
             work += fingerprints.len();
-            if self.may_stop() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+            if self.may_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         work
     }
@@ -219,11 +212,7 @@ pub(crate) fn round<G: Group>(table: &Table<G>, searches: &mut [Search<'_, G>]) 
             None if planned >= ROUND * threads => break,
             None => search.plan(table, ROUND * threads, |first, stretch| {
                 planned += TASK_COST + stretch.len();
-                tasks.push(Task {
-                    search: at,
-                    first,
-                    stretch,
-                });
+                tasks.push(Task { search: at, first, stretch });
             }),
         }
     }

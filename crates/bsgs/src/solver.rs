@@ -149,8 +149,7 @@ impl<G: Group> Solver<G> {
 
     /// The table as it is now, to inspect or to store. Builds the first one if there is none.
     pub fn table(&self) -> Arc<Table<G>> {
-        self.current()
-            .unwrap_or_else(|| self.build(self.size_from(FIRST_MEMORY)))
+        self.current().unwrap_or_else(|| self.build(self.size_from(FIRST_MEMORY)))
     }
 
     /// Grows the table now to `memory` bytes, or to the budget if that is less, so that

@@ -116,14 +116,12 @@ impl<G: Group> Table<G> {
     fn holds_samples(&self) -> bool {
         let last = self.baby_steps() as u64 - 1;
         let step = |sample: usize| last * sample as u64 / (SAMPLES as u64 - 1);
-        let elements: Vec<G> = (0..SAMPLES)
-            .map(|sample| self.multiples.times_vartime(step(sample).into()))
-            .collect();
+        let elements: Vec<G> =
+            (0..SAMPLES).map(|sample| self.multiples.times_vartime(step(sample).into())).collect();
         let mut found = [false; SAMPLES];
-        self.index
-            .look_up(&G::fingerprints(&elements), |sample, candidate| {
-                found[sample] |= u64::from(candidate) == step(sample);
-            });
+        self.index.look_up(&G::fingerprints(&elements), |sample, candidate| {
+            found[sample] |= u64::from(candidate) == step(sample);
+        });
         found == [true; SAMPLES]
     }
 

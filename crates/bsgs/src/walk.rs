@@ -66,10 +66,7 @@ impl<G: Group> Walk<G> {
         let half = stretch.half;
         let mut pairs = vec![[0; 2]; half];
         let mut ordered = vec![0; stretch.run_len()];
-        for (run, centre) in G::prepare(centre, &self.leap, stretch.runs)
-            .iter()
-            .enumerate()
-        {
+        for (run, centre) in G::prepare(centre, &self.leap, stretch.runs).iter().enumerate() {
             ordered[half] = G::fingerprint_run(centre, &self.offsets[..half], &mut pairs);
             for (k, &[before, after]) in pairs.iter().enumerate() {
                 ordered[half - 1 - k] = before;

@@ -22,10 +22,7 @@ pub(crate) struct Points {
 
 impl Points {
     pub(crate) fn new(points: Vec<RistrettoPoint>) -> Self {
-        Self {
-            points,
-            encodings: None,
-        }
+        Self { points, encodings: None }
     }
 
     /// The doubles of `half(0)`, `half(1)` and so on.
@@ -45,17 +42,12 @@ impl Points {
             points.extend(batch.0);
             encodings.extend(batch.1);
         }
-        Self {
-            points,
-            encodings: Some(encodings),
-        }
+        Self { points, encodings: Some(encodings) }
     }
 
     pub(crate) fn write(&self, body: &mut Writer<'_>) {
         let mut write = |encodings: &[CompressedRistretto]| {
-            encodings
-                .iter()
-                .for_each(|encoding| body.bytes(encoding.as_bytes()));
+            encodings.iter().for_each(|encoding| body.bytes(encoding.as_bytes()));
         };
         match &self.encodings {
             Some(encodings) => write(encodings),

@@ -30,17 +30,12 @@ impl Proof {
         // so no random generator can repeat it under another challenge.
         let statement = statement.digest();
         let [sigma, tau] = &secret.0;
-        let key = Hash::new("proof nonce")
-            .bytes(sigma.as_bytes())
-            .bytes(tau.as_bytes());
+        let key = Hash::new("proof nonce").bytes(sigma.as_bytes()).bytes(tau.as_bytes());
         let nonce = Secret::from_hash(&key.bytes(&statement));
         let commitments =
             once(tables::public(&nonce)).chain(bases.iter().map(|pair| nonce.mask(pair)));
         let challenge = challenge(&statement, commitments);
-        Self {
-            challenge,
-            responses: [0, 1].map(|side| nonce.0[side] + challenge * secret.0[side]),
-        }
+        Self { challenge, responses: [0, 1].map(|side| nonce.0[side] + challenge * secret.0[side]) }
     }
 
     /// Checks the proof for K = `key`, and one mask for each pair of bases.
@@ -68,9 +63,7 @@ impl Proof {
 
 fn challenge(statement: &[u8; 64], commitments: impl Iterator<Item = RistrettoPoint>) -> Scalar {
     let hash = Hash::new("proof challenge").bytes(statement);
-    commitments
-        .fold(hash, |hash, point| hash.bytes(point.compress().as_bytes()))
-        .scalar()
+    commitments.fold(hash, |hash, point| hash.bytes(point.compress().as_bytes())).scalar()
 }
 
 /// W = ΣyᵢEᵢ − vG: the mask that is left if `value` is the result.

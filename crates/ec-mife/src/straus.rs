@@ -35,11 +35,7 @@ pub(crate) fn encrypt(secret: &[Scalar; 2], bases: &Bases, x: i64, bound: u64) -
             add_entry(&mut sum, &table, window(s), window(t));
         }
         if bit < bit_length(bound) {
-            add_unit(
-                &mut sum,
-                Choice::from((magnitude >> bit) as u8 & 1),
-                negative,
-            );
+            add_unit(&mut sum, Choice::from((magnitude >> bit) as u8 & 1), negative);
         }
     }
     sum

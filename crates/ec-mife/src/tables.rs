@@ -44,10 +44,7 @@ static HALF_DIGITS: LazyLock<Vec<[RistrettoPoint; 16]>> = LazyLock::new(|| {
 pub(crate) fn half_of_multiple(x: i64, bound: u64) -> RistrettoPoint {
     let (negative, magnitude) = sign_and_magnitude(x);
     let mut sum = RistrettoPoint::identity();
-    for (place, row) in HALF_DIGITS[..bit_length(bound).div_ceil(4)]
-        .iter()
-        .enumerate()
-    {
+    for (place, row) in HALF_DIGITS[..bit_length(bound).div_ceil(4)].iter().enumerate() {
         let digit = (magnitude >> (4 * place)) as u8 & 15;
         let mut term = row[0];
         for (candidate, entry) in (1u8..).zip(&row[1..]) {

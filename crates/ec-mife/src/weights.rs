@@ -61,11 +61,7 @@ pub(crate) fn weighted_secret(
 
 /// The largest |⟨x, y⟩| for these weights, which `bounds` has passed.
 pub(crate) fn max_result(bounds: Bounds, weights: &[i64]) -> u64 {
-    weights
-        .iter()
-        .map(|weight| weight.unsigned_abs())
-        .sum::<u64>()
-        * bounds.max_input()
+    weights.iter().map(|weight| weight.unsigned_abs()).sum::<u64>() * bounds.max_input()
 }
 
 /// The v within ±`max_result` for which `multiple` is vG.
@@ -87,9 +83,7 @@ pub(crate) fn write(weights: &[i64], body: &mut Writer<'_>) {
 
 pub(crate) fn read(bounds: Bounds, body: &mut Reader<'_>) -> Result<Vec<i64>, Error> {
     body.require(8 * bounds.length() as u64)?;
-    let weights = (0..bounds.length())
-        .map(|_| body.i64())
-        .collect::<Result<Vec<_>, _>>()?;
+    let weights = (0..bounds.length()).map(|_| body.i64()).collect::<Result<Vec<_>, _>>()?;
     bounds.check_weights(&weights)?;
     Ok(weights)
 }

@@ -27,9 +27,7 @@ impl<M: Mode> SecretKey<M> {
         let random: Zeroizing<Vec<M::Scalar>> = Zeroizing::new(random.collect());
         let encrypt =
             |i: usize| self.encrypt_with(values[i], split, |part| random[i * split.parts() + part]);
-        parallel::map(values.len(), GRAIN, encrypt)
-            .into_iter()
-            .collect()
+        parallel::map(values.len(), GRAIN, encrypt).into_iter().collect()
     }
 
     /// The exact value. A sum of 64-bit values needs more than 64 bits.
@@ -39,9 +37,7 @@ impl<M: Mode> SecretKey<M> {
 
     /// Decrypts each ciphertext, sharing the searches.
     pub fn decrypt_batch(&self, ciphertexts: &[Ciphertext<M>]) -> Result<Vec<i128>, Error> {
-        decrypt(self.setup_id(), ciphertexts, |hint| {
-            M::mask(&self.opener, hint)
-        })
+        decrypt(self.setup_id(), ciphertexts, |hint| M::mask(&self.opener, hint))
     }
 }
 

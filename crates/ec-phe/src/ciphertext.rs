@@ -38,19 +38,12 @@ impl<F: Form> Ciphertext<F> {
                 reason: "the sum has more terms than its split leaves room for",
             });
         }
-        let mut parts = [Part {
-            masked: Element::identity(),
-            hint: Element::identity(),
-        }; MAX_PARTS];
+        let mut parts =
+            [Part { masked: Element::identity(), hint: Element::identity() }; MAX_PARTS];
         for (index, place) in parts.iter_mut().enumerate().take(split.parts()) {
             *place = part(index)?;
         }
-        Ok(Self {
-            key,
-            split,
-            weight,
-            parts,
-        })
+        Ok(Self { key, split, weight, parts })
     }
 
     /// How its value is cut into parts.
@@ -88,10 +81,7 @@ impl<F: Form> Ciphertext<F> {
             self.weight.saturating_mul(factor.unsigned_abs()),
             |index| {
                 let Part { masked, hint } = &self.parts[index];
-                Ok(Part {
-                    masked: masked.scaled(factor),
-                    hint: hint.scaled(factor),
-                })
+                Ok(Part { masked: masked.scaled(factor), hint: hint.scaled(factor) })
             },
         )
     }
@@ -121,10 +111,7 @@ impl<F: Form> Ciphertext<F> {
     ) -> Result<Ciphertext<T>, Error> {
         self.key.check(from, "token")?;
         Ciphertext::build(to, self.split, self.weight, |index| {
-            Ok(Part {
-                masked: self.parts[index].masked,
-                hint: hint(&self.parts[index].hint),
-            })
+            Ok(Part { masked: self.parts[index].masked, hint: hint(&self.parts[index].hint) })
         })
     }
 }
@@ -154,10 +141,7 @@ impl<F: Form> Stored for Ciphertext<F> {
     fn read_body(key: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
         let (split, weight) = (Split::read_body(key, body)?, body.u64()?);
         Self::build(key, split, weight, |_| {
-            Ok(Part {
-                masked: Element::read(body)?,
-                hint: Element::read(body)?,
-            })
+            Ok(Part { masked: Element::read(body)?, hint: Element::read(body)? })
         })
     }
 }
@@ -165,9 +149,6 @@ impl<F: Form> Stored for Ciphertext<F> {
 impl<F: Form> fmt::Debug for Ciphertext<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Ciphertext");
-        fields
-            .field("key", &self.key)
-            .field("weight", &self.weight)
-            .finish_non_exhaustive()
+        fields.field("key", &self.key).field("weight", &self.weight).finish_non_exhaustive()
     }
 }

@@ -16,10 +16,7 @@ use crate::{Ciphertext, Mode, Split};
 #[derive(Clone)]
 pub struct SecretKey<M: Mode> {
     pub(crate) secret: Zeroizing<M::Scalar>,
-    #[cfg_attr(
-        not(feature = "std"),
-        expect(dead_code, reason = "decryption needs std")
-    )]
+    #[cfg_attr(not(feature = "std"), expect(dead_code, reason = "decryption needs std"))]
     pub(crate) opener: Zeroizing<M::Opener>,
     public: PublicKey<M>,
 }
@@ -75,10 +72,7 @@ impl<M: Mode> SecretKey<M> {
 
 impl<M: Mode> PublicKey<M> {
     pub(crate) fn new(point: M::Hint) -> Self {
-        Self {
-            id: key_id(M::PUBLIC_KEY, |fields| point.write(fields)),
-            point,
-        }
+        Self { id: key_id(M::PUBLIC_KEY, |fields| point.write(fields)), point }
     }
 
     /// Encrypts `value`, which must be within the split's range.
@@ -110,10 +104,7 @@ fn encrypt<M: Mode>(
     Ciphertext::build(key, split, 1, |index| {
         let r = Zeroizing::new(random(index));
         let exponent = Zeroizing::new(M::Scalar::from_signed(parts[index]) + *r);
-        Ok(Part {
-            masked: M::masked_multiple(&exponent),
-            hint: hint(&r),
-        })
+        Ok(Part { masked: M::masked_multiple(&exponent), hint: hint(&r) })
     })
 }
 
@@ -166,16 +157,12 @@ impl<M: Mode> Eq for PublicKey<M> {}
 
 impl<M: Mode> fmt::Debug for SecretKey<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SecretKey")
-            .field("id", &self.public.id)
-            .finish_non_exhaustive()
+        f.debug_struct("SecretKey").field("id", &self.public.id).finish_non_exhaustive()
     }
 }
 
 impl<M: Mode> fmt::Debug for PublicKey<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("PublicKey")
-            .field("id", &self.id)
-            .finish_non_exhaustive()
+        f.debug_struct("PublicKey").field("id", &self.id).finish_non_exhaustive()
     }
 }

@@ -70,15 +70,8 @@ impl ReceivingKey {
 
 impl Recipient {
     fn new(point: G2Affine, challenge: Scalar, response: Scalar) -> Self {
-        let id = key_id(Self::KIND, |fields| {
-            write_points(fields, &[point], Encoding::Compressed)
-        });
-        Self {
-            id,
-            point,
-            challenge,
-            response,
-        }
+        let id = key_id(Self::KIND, |fields| write_points(fields, &[point], Encoding::Compressed));
+        Self { id, point, challenge, response }
     }
 }
 
@@ -92,17 +85,13 @@ fn challenge(point: G2Affine, commitment: G2Affine) -> Scalar {
 fn hash(domain: &[u8], fields: impl FnOnce(&mut Writer<'_>)) -> Scalar {
     let mut hash = Sha512::new_with_prefix(domain);
     fields(&mut Writer::new(&mut |bytes| hash.update(bytes)));
-    let (digest, radix) = (
-        Zeroizing::new(<[u8; 64]>::from(hash.finalize())),
-        Scalar::from_u128(1 << 64),
-    );
+    let (digest, radix) =
+        (Zeroizing::new(<[u8; 64]>::from(hash.finalize())), Scalar::from_u128(1 << 64));
     digest
         .as_chunks()
         .0
         .iter()
-        .fold(Scalar::ZERO, |high, &word| {
-            high * radix + Scalar::from(u64::from_be_bytes(word))
-        })
+        .fold(Scalar::ZERO, |high, &word| high * radix + Scalar::from(u64::from_be_bytes(word)))
 }
 
 impl Stored for ReceivingKey {
@@ -149,8 +138,6 @@ impl Stored for Recipient {
 
 impl fmt::Debug for ReceivingKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ReceivingKey")
-            .field("id", &self.recipient.id)
-            .finish_non_exhaustive()
+        f.debug_struct("ReceivingKey").field("id", &self.recipient.id).finish_non_exhaustive()
     }
 }

@@ -43,9 +43,7 @@ impl<M: Mode> RekeyToken<M> {
         old.setup_id().check(self.keys[0], "token")?;
         let new = PublicKey::new(M::times(&old.point, &self.delta));
         if new.setup_id() != self.keys[1] {
-            return Err(Error::invalid(
-                "the token doesn't lead to the key that it names",
-            ));
+            return Err(Error::invalid("the token doesn't lead to the key that it names"));
         }
         Ok(new)
     }
@@ -74,8 +72,6 @@ impl<M: Mode> Stored for RekeyToken<M> {
 
 impl<M: Mode> fmt::Debug for RekeyToken<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RekeyToken")
-            .field("keys", &self.keys)
-            .finish_non_exhaustive()
+        f.debug_struct("RekeyToken").field("keys", &self.keys).finish_non_exhaustive()
     }
 }

@@ -30,10 +30,7 @@ impl SecretKey<Sharing> {
     pub fn share_token(&self, recipient: &Recipient) -> ShareToken {
         let inverse = Zeroizing::new(self.secret.inverted());
         let point = G2Affine::normalize(&[recipient.point.times(&inverse)]).into();
-        ShareToken {
-            keys: [self.setup_id(), recipient.setup_id()],
-            point,
-        }
+        ShareToken { keys: [self.setup_id(), recipient.setup_id()], point }
     }
 }
 
@@ -50,14 +47,10 @@ impl ShareToken {
     pub fn verify(&self, owner: &PublicKey<Sharing>, recipient: &Recipient) -> Result<(), Error> {
         owner.setup_id().check(self.keys[0], "token")?;
         recipient.setup_id().check(self.keys[1], "token")?;
-        let pairs = [
-            (owner.point.into(), self.point[0]),
-            (-G1Affine::generator(), recipient.point),
-        ];
+        let pairs =
+            [(owner.point.into(), self.point[0]), (-G1Affine::generator(), recipient.point)];
         if MillerProduct::new(&pairs).finish() != Gt::identity() {
-            return Err(Error::invalid(
-                "the token doesn't join the keys that it names",
-            ));
+            return Err(Error::invalid("the token doesn't join the keys that it names"));
         }
         Ok(())
     }
@@ -88,8 +81,6 @@ impl Stored for ShareToken {
 
 impl fmt::Debug for ShareToken {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ShareToken")
-            .field("keys", &self.keys)
-            .finish_non_exhaustive()
+        f.debug_struct("ShareToken").field("keys", &self.keys).finish_non_exhaustive()
     }
 }

@@ -65,10 +65,7 @@ impl Keys for Sharing {
     }
 
     fn opener(secret: &Scalar) -> Self::Opener {
-        G2Affine::normalize(&[G2Affine::generator_times(&Zeroizing::new(
-            secret.inverted(),
-        ))])
-        .into()
+        G2Affine::normalize(&[G2Affine::generator_times(&Zeroizing::new(secret.inverted()))]).into()
     }
 
     fn mask(opener: &Self::Opener, hint: &G1Projective) -> Gt {

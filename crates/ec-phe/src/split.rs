@@ -25,16 +25,8 @@ impl Split {
     /// digits. A sum may have up to 2³² terms.
     pub fn limbs(bits: u32) -> Result<Self, Error> {
         Error::check_range("the number of bits", bits.into(), 1..=64)?;
-        let (parts, max_weight) = (
-            bits.div_ceil(LIMB_BITS) as u8,
-            MAX_PART_SUM >> (LIMB_BITS - 1),
-        );
-        Ok(Self {
-            bits: bits as u8,
-            parts,
-            max_weight,
-            moduli: None,
-        })
+        let (parts, max_weight) = (bits.div_ceil(LIMB_BITS) as u8, MAX_PART_SUM >> (LIMB_BITS - 1));
+        Ok(Self { bits: bits as u8, parts, max_weight, moduli: None })
     }
 
     /// The paper's choice: values within ±2^(`bits` − 1), as their remainders by 2 to 5 coprime
@@ -47,17 +39,11 @@ impl Split {
         // The largest root whose power doesn't yet cover both signs of every sum.
         let span = u128::from(max_terms) << bits;
         let too_small = |root: u64| {
-            u128::from(root)
-                .checked_pow(parts as u32)
-                .is_some_and(|power| power <= span)
+            u128::from(root).checked_pow(parts as u32).is_some_and(|power| power <= span)
         };
-        let root = (0..50).rev().fold(0, |root, bit| {
-            if too_small(root | 1 << bit) {
-                root | 1 << bit
-            } else {
-                root
-            }
-        });
+        let root = (0..50)
+            .rev()
+            .fold(0, |root, bit| if too_small(root | 1 << bit) { root | 1 << bit } else { root });
         let (mut moduli, mut next) = ([0; MAX_PARTS], root);
         for found in 0..parts {
             next += 1;
@@ -71,12 +57,7 @@ impl Split {
                 reason: "a part's sum would outgrow the search; use more parts",
             });
         }
-        Ok(Self {
-            parts: parts as u8,
-            max_weight: max_terms,
-            moduli: Some(moduli),
-            ..limbs
-        })
+        Ok(Self { parts: parts as u8, max_weight: max_terms, moduli: Some(moduli), ..limbs })
     }
 
     /// Values are within ±2^(bits − 1).
@@ -95,11 +76,7 @@ impl Split {
     }
 
     pub(crate) fn check(self, values: &[i64]) -> Result<(), Error> {
-        if self.bits == 64 {
-            Ok(())
-        } else {
-            check_entries("value", values, 1 << (self.bits - 1))
-        }
+        if self.bits == 64 { Ok(()) } else { check_entries("value", values, 1 << (self.bits - 1)) }
     }
 
     /// The parts of a checked value, in constant time.
@@ -129,19 +106,16 @@ impl Split {
 impl Split {
     /// No part of a ciphertext of this weight is larger.
     pub(crate) fn max_part(self, weight: u64) -> i64 {
-        let fresh = self
-            .moduli
-            .map_or(1 << (LIMB_BITS - 1), |moduli| moduli[self.parts() - 1] / 2);
+        let fresh = self.moduli.map_or(1 << (LIMB_BITS - 1), |moduli| moduli[self.parts() - 1] / 2);
         (fresh * weight) as i64
     }
 
     /// The value whose parts these are, if a ciphertext of this weight can hold it.
     pub(crate) fn join(self, parts: &[i64], weight: u64) -> Result<i128, Error> {
         let value = match self.moduli {
-            None => parts
-                .iter()
-                .rev()
-                .fold(0, |high, &part| (high << LIMB_BITS) + i128::from(part)),
+            None => {
+                parts.iter().rev().fold(0, |high, &part| (high << LIMB_BITS) + i128::from(part))
+            }
             // Garner's rule.
             Some(moduli) => {
                 let (mut value, mut product) = (0, 1);
@@ -150,11 +124,7 @@ impl Split {
                     value += lack * inverse(product % modulus, modulus) % modulus * product;
                     product *= modulus;
                 }
-                if 2 * value > product {
-                    value - product
-                } else {
-                    value
-                }
+                if 2 * value > product { value - product } else { value }
             }
         };
         if value.unsigned_abs() > u128::from(weight) << (self.bits - 1) {
@@ -175,9 +145,7 @@ fn centred_remainder(value: i64, modulus: i64) -> i64 {
     };
     // The top bit of a signed value counts as −1.
     let start = if_negative(value, modulus - 1);
-    let remainder = (0..63)
-        .rev()
-        .fold(start, |rest, bit| reduce(rest << 1 | value >> bit & 1));
+    let remainder = (0..63).rev().fold(start, |rest, bit| reduce(rest << 1 | value >> bit & 1));
     remainder.wrapping_sub(if_negative((modulus / 2).wrapping_sub(remainder), modulus))
 }
 
@@ -193,11 +161,7 @@ fn gcd(a: u64, b: u64) -> u64 {
 /// 1/a modulo a coprime `modulus`, by Euclid's steps.
 #[cfg(feature = "std")]
 fn inverse(a: i128, modulus: i128) -> i128 {
-    if a <= 1 {
-        1
-    } else {
-        modulus - (inverse(modulus % a, a) * modulus - 1) / a
-    }
+    if a <= 1 { 1 } else { modulus - (inverse(modulus % a, a) * modulus - 1) / a }
 }
 
 impl Stored for Split {

@@ -88,8 +88,6 @@ impl Stored for VerifyingKey {
             .ok()
             .filter(|key| !key.is_weak() && key.to_edwards().compress().0 == bytes)
             .map(Self)
-            .ok_or(Error::invalid(
-                "the verifying key is not a canonical point of large order",
-            ))
+            .ok_or(Error::invalid("the verifying key is not a canonical point of large order"))
     }
 }

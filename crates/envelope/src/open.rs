@@ -34,12 +34,7 @@ impl SigningKey {
         check_body_len(body.len())?;
         let digest = header.digest(&body);
         let signature = self.0.sign(&digest);
-        Ok(Envelope {
-            header,
-            body,
-            signature,
-            digest,
-        })
+        Ok(Envelope { header, body, signature, digest })
     }
 }
 
@@ -91,35 +86,20 @@ impl Envelope {
         sender: &VerifyingKey,
     ) -> Result<Verified<'_>, Error> {
         check_route(route, self.header.route)?;
-        sender
-            .0
-            .verify_strict(&self.digest, &self.signature)
-            .map_err(|_| Error::BadSignature)?;
-        Ok(Verified {
-            header: self.header,
-            body: &self.body,
-        })
+        sender.0.verify_strict(&self.digest, &self.signature).map_err(|_| Error::BadSignature)?;
+        Ok(Verified { header: self.header, body: &self.body })
     }
 }
 
 fn check_route(expected: Route, found: Route) -> Result<(), Error> {
     Err(if found.kind() != expected.kind() {
-        Error::WrongKind {
-            expected: expected.kind(),
-            found: found.kind(),
-        }
+        Error::WrongKind { expected: expected.kind(), found: found.kind() }
     } else if found.deployment() != expected.deployment() {
         Error::WrongDeployment
     } else if found.sender() != expected.sender() {
-        Error::WrongSender {
-            expected: expected.sender(),
-            found: found.sender(),
-        }
+        Error::WrongSender { expected: expected.sender(), found: found.sender() }
     } else if found.recipient() != expected.recipient() {
-        Error::WrongRecipient {
-            expected: expected.recipient(),
-            found: found.recipient(),
-        }
+        Error::WrongRecipient { expected: expected.recipient(), found: found.recipient() }
     } else {
         return Ok(());
     })
@@ -134,31 +114,19 @@ impl Stored for Envelope {
     }
 
     fn write_body(&self, fields: &mut Writer<'_>) {
-        Signed {
-            header: self.header,
-            body: &self.body,
-            signature: self.signature,
-        }
-        .write_body(fields);
+        Signed { header: self.header, body: &self.body, signature: self.signature }
+            .write_body(fields);
     }
 
     fn read_body(deployment: SetupId, fields: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
         let kind = Kind::from_code(fields.u16()?);
         let (sender, recipient) = (Id::new(fields.array()?), Id::new(fields.array()?));
         let route = Route::new(kind, deployment, sender, recipient);
-        let header = Header {
-            route,
-            time: fields.u64()?,
-        };
+        let header = Header { route, time: fields.u64()? };
         let body = fields.counted_bytes("the body's length", MAX_BODY_LEN)?;
         let signature = Signature::from_bytes(&fields.array()?);
         let digest = header.digest(&body);
-        Ok(Self {
-            header,
-            body,
-            signature,
-            digest,
-        })
+        Ok(Self { header, body, signature, digest })
     }
 }
 

@@ -72,12 +72,7 @@ pub struct MemoryReplayStore {
 impl MemoryReplayStore {
     /// A store that holds up to `capacity` live messages, and refuses more.
     pub fn new(capacity: usize) -> Self {
-        Self {
-            capacity,
-            digests: BTreeSet::new(),
-            by_expiry: BinaryHeap::new(),
-            forgotten: None,
-        }
+        Self { capacity, digests: BTreeSet::new(), by_expiry: BinaryHeap::new(), forgotten: None }
     }
 }
 
@@ -99,8 +94,7 @@ impl ReplayStore for MemoryReplayStore {
             return Ok(Recorded::Full);
         }
         self.digests.insert(entry.digest);
-        self.by_expiry
-            .push(Reverse((entry.keep_until, entry.digest)));
+        self.by_expiry.push(Reverse((entry.keep_until, entry.digest)));
         Ok(Recorded::New)
     }
 }

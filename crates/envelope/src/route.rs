@@ -61,12 +61,7 @@ pub struct Route {
 impl Route {
     /// The route of a `kind` of message from `sender` to `recipient`.
     pub const fn new(kind: Kind, deployment: SetupId, sender: Id, recipient: Id) -> Self {
-        Self {
-            kind,
-            deployment,
-            sender,
-            recipient,
-        }
+        Self { kind, deployment, sender, recipient }
     }
 
     /// What the body is.

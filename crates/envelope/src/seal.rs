@@ -89,10 +89,7 @@ impl Verified<'_> {
         key: &UnsealingKey,
         associated: &[u8],
     ) -> Result<Zeroizing<Vec<u8>>, Error> {
-        let (head, rest) = self
-            .body()
-            .split_at_checked(ENCAPSULATED_LEN)
-            .ok_or(Error::BadSeal)?;
+        let (head, rest) = self.body().split_at_checked(ENCAPSULATED_LEN).ok_or(Error::BadSeal)?;
         let (text, tail) = rest.split_last_chunk::<TAG_LEN>().ok_or(Error::BadSeal)?;
         let encapsulated = Deserializable::from_bytes(head).map_err(|_| Error::BadSeal)?;
         let tag = AeadTag::from_bytes(tail).map_err(|_| Error::BadSeal)?;

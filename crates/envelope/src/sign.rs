@@ -67,9 +67,7 @@ impl Stored for Signed<'_> {
     }
 
     fn read_body(_: SetupId, _: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
-        Err(fe_core::Error::invalid(
-            "a body can't be borrowed from a reader: read an Envelope",
-        ))
+        Err(fe_core::Error::invalid("a body can't be borrowed from a reader: read an Envelope"))
     }
 }
 
@@ -93,11 +91,6 @@ impl SigningKey {
         check_body_len(body.len())?;
         let header = Header { route, time };
         let signature = self.0.sign(&header.digest(body));
-        Ok(Signed {
-            header,
-            body,
-            signature,
-        }
-        .to_slice(buffer)?)
+        Ok(Signed { header, body, signature }.to_slice(buffer)?)
     }
 }

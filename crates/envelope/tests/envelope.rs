@@ -18,11 +18,7 @@ const WINDOW: Freshness = Freshness::new(60, 5);
 
 fn keys(seed: u64) -> (SigningKey, UnsealingKey, StdRng) {
     let mut rng = StdRng::seed_from_u64(seed);
-    (
-        SigningKey::generate(&mut rng),
-        UnsealingKey::generate(&mut rng),
-        rng,
-    )
+    (SigningKey::generate(&mut rng), UnsealingKey::generate(&mut rng), rng)
 }
 
 /// Signs `body` at `time`, and opens it at `now`.
@@ -45,10 +41,7 @@ fn both_ways_of_signing_give_the_same_bytes() {
     assert_eq!(bytes, key.sign(ROUTE, 7, b"hello").unwrap().to_bytes());
     assert_eq!(bytes.len(), 158 + 5);
 
-    let small = FormatError::BufferTooSmall {
-        needed: 164,
-        available: 163,
-    };
+    let small = FormatError::BufferTooSmall { needed: 164, available: 163 };
     assert_eq!(
         key.sign_to_slice(ROUTE, 7, b"hello!", &mut buffer),
         Err(Error::Invalid(small.into()))
@@ -63,31 +56,17 @@ fn each_part_of_the_route_and_the_key_is_checked() {
     let message = key.sign(ROUTE, 7, b"hello").unwrap();
     let refusal = |kind, deployment, sender, recipient| {
         let route = Route::new(kind, deployment, sender, recipient);
-        message
-            .verify_archived(route, &key.verifying_key())
-            .unwrap_err()
+        message.verify_archived(route, &key.verifying_key()).unwrap_err()
     };
     assert!(matches!(
         refusal(Kind::application(2), DEPLOYMENT, ALICE, BOB),
         Error::WrongKind { .. }
     ));
-    assert_eq!(
-        refusal(KIND, SetupId::NONE, ALICE, BOB),
-        Error::WrongDeployment
-    );
-    assert!(matches!(
-        refusal(KIND, DEPLOYMENT, BOB, BOB),
-        Error::WrongSender { .. }
-    ));
-    assert!(matches!(
-        refusal(KIND, DEPLOYMENT, ALICE, ALICE),
-        Error::WrongRecipient { .. }
-    ));
+    assert_eq!(refusal(KIND, SetupId::NONE, ALICE, BOB), Error::WrongDeployment);
+    assert!(matches!(refusal(KIND, DEPLOYMENT, BOB, BOB), Error::WrongSender { .. }));
+    assert!(matches!(refusal(KIND, DEPLOYMENT, ALICE, ALICE), Error::WrongRecipient { .. }));
     let stranger = keys(2).0.verifying_key();
-    assert_eq!(
-        message.verify_archived(ROUTE, &stranger).unwrap_err(),
-        Error::BadSignature
-    );
+    assert_eq!(message.verify_archived(ROUTE, &stranger).unwrap_err(), Error::BadSignature);
 }
 
 #[test]
@@ -112,10 +91,7 @@ fn the_window_includes_both_ends() {
     assert_eq!(at(100, 160), Ok(()));
     assert_eq!(at(100, 161), Err(Error::Expired { age: 61, limit: 60 }));
     assert_eq!(at(100, 95), Ok(()));
-    assert_eq!(
-        at(100, 94),
-        Err(Error::FromTheFuture { ahead: 6, limit: 5 })
-    );
+    assert_eq!(at(100, 94), Err(Error::FromTheFuture { ahead: 6, limit: 5 }));
     assert_eq!(at(u64::MAX, u64::MAX), Ok(()));
 }
 
@@ -145,9 +121,7 @@ fn a_failed_store_accepts_nothing_and_a_forgery_never_reaches_it() {
     let (key, ..) = keys(1);
     let message = key.sign(ROUTE, 7, b"hello").unwrap();
     let open = |key: &SigningKey| {
-        message
-            .open(ROUTE, &key.verifying_key(), WINDOW, 7, &mut Broken)
-            .unwrap_err()
+        message.open(ROUTE, &key.verifying_key(), WINDOW, 7, &mut Broken).unwrap_err()
     };
     assert_eq!(open(&key), OpenError::Store("disk full"));
     assert_eq!(open(&keys(2).0), OpenError::Refused(Error::BadSignature));
@@ -157,39 +131,25 @@ fn a_failed_store_accepts_nothing_and_a_forgery_never_reaches_it() {
 fn a_seal_opens_only_with_its_key_header_and_associated_data() {
     let (key, recipient, mut rng) = keys(1);
     let secret = b"the secret body";
-    let message = key
-        .seal(
-            ROUTE,
-            7,
-            secret,
-            &recipient.sealing_key(),
-            b"request",
-            &mut rng,
-        )
-        .unwrap();
+    let message =
+        key.seal(ROUTE, 7, secret, &recipient.sealing_key(), b"request", &mut rng).unwrap();
     let bytes = message.to_bytes();
     assert_eq!(bytes.len(), OVERHEAD + SEAL_OVERHEAD + secret.len());
     assert!(!bytes.windows(secret.len()).any(|run| run == secret));
 
-    let verified = message
-        .verify_archived(ROUTE, &key.verifying_key())
-        .unwrap();
+    let verified = message.verify_archived(ROUTE, &key.verifying_key()).unwrap();
     assert_eq!(*verified.unseal(&recipient, b"request").unwrap(), secret);
     assert_eq!(verified.unseal(&recipient, b"another"), Err(Error::BadSeal));
     assert_eq!(verified.unseal(&keys(2).1, b"request"), Err(Error::BadSeal));
 
     let signed_anew = |route, time, body: &[u8]| {
         let copy = key.sign(route, time, body).unwrap();
-        copy.verify_archived(route, &key.verifying_key())?
-            .unseal(&recipient, b"request")
+        copy.verify_archived(route, &key.verifying_key())?.unseal(&recipient, b"request")
     };
     let sealed = verified.body();
     assert!(signed_anew(ROUTE, 7, sealed).is_ok());
     assert_eq!(signed_anew(ROUTE, 8, sealed), Err(Error::BadSeal));
-    assert_eq!(
-        signed_anew(Route::new(KIND, DEPLOYMENT, BOB, BOB), 7, sealed),
-        Err(Error::BadSeal)
-    );
+    assert_eq!(signed_anew(Route::new(KIND, DEPLOYMENT, BOB, BOB), 7, sealed), Err(Error::BadSeal));
     for len in [0, 1119, 1120, 1135, 1136, sealed.len() - 1] {
         assert_eq!(signed_anew(ROUTE, 7, &sealed[..len]), Err(Error::BadSeal));
     }
@@ -199,27 +159,13 @@ fn a_seal_opens_only_with_its_key_header_and_associated_data() {
 fn keys_and_envelopes_are_stored() {
     let (key, recipient, mut rng) = keys(1);
     let sealing = stored(&recipient.sealing_key());
-    let message = stored(
-        &stored(&key)
-            .seal(ROUTE, 7, b"", &sealing, b"", &mut rng)
-            .unwrap(),
-    );
-    let verified = message
-        .verify_archived(ROUTE, &stored(&key.verifying_key()))
-        .unwrap();
-    assert!(
-        verified
-            .unseal(&stored(&recipient), b"")
-            .unwrap()
-            .is_empty()
-    );
+    let message = stored(&stored(&key).seal(ROUTE, 7, b"", &sealing, b"", &mut rng).unwrap());
+    let verified = message.verify_archived(ROUTE, &stored(&key.verifying_key())).unwrap();
+    assert!(verified.unseal(&stored(&recipient), b"").unwrap().is_empty());
 
     let json = serde_json::to_string(&message).unwrap();
     assert_eq!(serde_json::from_str::<Envelope>(&json).unwrap(), message);
-    assert_eq!(
-        format!("{key:?} {recipient:?}"),
-        "SigningKey { .. } UnsealingKey { .. }"
-    );
+    assert_eq!(format!("{key:?} {recipient:?}"), "SigningKey { .. } UnsealingKey { .. }");
 }
 
 #[test]
@@ -234,20 +180,12 @@ fn a_weak_verifying_key_is_refused() {
 
 #[test]
 fn golden_bytes_still_open() {
-    let golden: Vec<_> = include_str!("golden.hex")
-        .lines()
-        .map(|line| hex::decode(line).unwrap())
-        .collect();
+    let golden: Vec<_> =
+        include_str!("golden.hex").lines().map(|line| hex::decode(line).unwrap()).collect();
     let verifying = VerifyingKey::from_bytes(&golden[1]).unwrap();
-    assert_eq!(
-        SigningKey::from_bytes(&golden[0]).unwrap().verifying_key(),
-        verifying
-    );
+    assert_eq!(SigningKey::from_bytes(&golden[0]).unwrap().verifying_key(), verifying);
     let unsealing = UnsealingKey::from_bytes(&golden[2]).unwrap();
-    assert_eq!(
-        SealingKey::from_bytes(&golden[3]).unwrap(),
-        unsealing.sealing_key()
-    );
+    assert_eq!(SealingKey::from_bytes(&golden[3]).unwrap(), unsealing.sealing_key());
     let message = Envelope::from_bytes(&golden[4]).unwrap();
     let verified = message.verify_archived(ROUTE, &verifying).unwrap();
     assert_eq!(*verified.unseal(&unsealing, b"context").unwrap(), b"golden");

@@ -23,20 +23,12 @@ impl Bounds {
         Error::check_range("the length", length as u64, 1..=Self::MAX_LENGTH as u64)?;
         Error::check_range("the bound on x", max_input, 1..=Self::MAX_RESULT)?;
         Error::check_range("the bound on y", max_weight, 1..=Self::MAX_RESULT)?;
-        if (length as u64)
-            .saturating_mul(max_input)
-            .saturating_mul(max_weight)
-            > Self::MAX_RESULT
-        {
+        if (length as u64).saturating_mul(max_input).saturating_mul(max_weight) > Self::MAX_RESULT {
             return Err(Error::UnservedBounds {
                 reason: "length × largest |x| × largest |y| must be below 2^62",
             });
         }
-        Ok(Self {
-            length,
-            max_input,
-            max_weight,
-        })
+        Ok(Self { length, max_input, max_weight })
     }
 
     /// The number of entries in a vector.
@@ -88,15 +80,7 @@ impl Bounds {
 
 /// Checks that the vector called `name` has the `expected` length.
 pub fn check_length(name: &'static str, found: usize, expected: usize) -> Result<(), Error> {
-    if found == expected {
-        Ok(())
-    } else {
-        Err(Error::WrongLength {
-            name,
-            expected,
-            found,
-        })
-    }
+    if found == expected { Ok(()) } else { Err(Error::WrongLength { name, expected, found }) }
 }
 
 /// Checks that every entry is within ±`bound`. When they all are, the time doesn't depend on them.
@@ -109,16 +93,8 @@ pub fn check_entries(name: &'static str, entries: &[i64], bound: u64) -> Result<
     if entries.iter().fold(0, |any, &value| any | excess(value)) >= 0 {
         return Ok(());
     }
-    match entries
-        .iter()
-        .position(|value| value.unsigned_abs() > bound)
-    {
-        Some(index) => Err(Error::EntryOutOfBounds {
-            name,
-            index,
-            value: entries[index],
-            bound,
-        }),
+    match entries.iter().position(|value| value.unsigned_abs() > bound) {
+        Some(index) => Err(Error::EntryOutOfBounds { name, index, value: entries[index], bound }),
         // Only a bound of 2^62 or more overflows on a valid entry.
         None => Ok(()),
     }

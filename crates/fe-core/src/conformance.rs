@@ -31,10 +31,7 @@ pub fn inner_product<P: InnerProduct>(params: impl Fn(Bounds) -> Result<P, Error
 pub fn exact_results<P: InnerProduct>(params: &P, bounds: Bounds, rng: &mut StdRng) {
     let (public, master) = params.setup(rng);
     let inputs = edge_vectors(bounds.length(), bounds.max_input(), rng);
-    let ciphertexts: Vec<_> = inputs
-        .iter()
-        .map(|x| public.encrypt(x, rng).unwrap())
-        .collect();
+    let ciphertexts: Vec<_> = inputs.iter().map(|x| public.encrypt(x, rng).unwrap()).collect();
     for y in edge_vectors(bounds.length(), bounds.max_weight(), rng) {
         let key = master.key_gen(&y).unwrap();
         for (x, ciphertext) in inputs.iter().zip(&ciphertexts) {
@@ -49,10 +46,7 @@ pub fn exact_results<P: InnerProduct>(params: &P, bounds: Bounds, rng: &mut StdR
 pub fn stored<T: Stored>(object: &T) -> T {
     let bytes = object.to_bytes();
     assert_eq!(bytes.len() as u64, object.stored_len());
-    assert_eq!(
-        object.to_slice(&mut vec![0; bytes.len() + 1]),
-        Ok(&bytes[..])
-    );
+    assert_eq!(object.to_slice(&mut vec![0; bytes.len() + 1]), Ok(&bytes[..]));
     let mut streamed = Vec::new();
     object.write_to(&mut streamed).unwrap();
     assert_eq!(streamed, bytes);
@@ -67,19 +61,10 @@ pub fn stored<T: Stored>(object: &T) -> T {
     // The header and the first fields are the structure; beyond them a sample will do.
     let rng = &mut StdRng::seed_from_u64(2);
     let sample: Vec<usize> = (0..24).map(|_| rng.random_range(0..bytes.len())).collect();
-    for place in (0..bytes.len().min(96))
-        .chain(sample)
-        .chain([bytes.len() - 1])
-    {
+    for place in (0..bytes.len().min(96)).chain(sample).chain([bytes.len() - 1]) {
         let cut = refusal::<T>(&bytes[..place]);
-        assert!(
-            matches!(cut, Error::Format(FormatError::Truncated { .. })),
-            "{cut}"
-        );
-        assert_eq!(
-            T::read_from(&bytes[..place]).err().unwrap().to_string(),
-            cut.to_string()
-        );
+        assert!(matches!(cut, Error::Format(FormatError::Truncated { .. })), "{cut}");
+        assert_eq!(T::read_from(&bytes[..place]).err().unwrap().to_string(), cut.to_string());
 
         let mut changed = bytes.clone();
         changed[place] ^= 1 << rng.random_range(0..8);
@@ -87,10 +72,7 @@ pub fn stored<T: Stored>(object: &T) -> T {
         // A forger can mend the checksum. What then decodes must be another valid object.
         mend_checksum(&mut changed);
         if let Ok(other) = T::from_bytes(&changed) {
-            assert!(
-                other.to_bytes() == changed,
-                "byte {place} has two encodings"
-            );
+            assert!(other.to_bytes() == changed, "byte {place} has two encodings");
         }
     }
     T::from_bytes(&bytes).unwrap()
@@ -110,24 +92,12 @@ fn refusal<T: Stored>(bytes: &[u8]) -> Error {
 fn edge_vectors(length: usize, bound: u64, rng: &mut StdRng) -> Vec<Vec<i64>> {
     let bound = bound as i64;
     let mut vectors = vec![vec![0; length], vec![bound; length], vec![-bound; length]];
-    vectors.push(
-        (0..length)
-            .map(|i| if i % 2 == 0 { bound } else { -bound })
-            .collect(),
-    );
+    vectors.push((0..length).map(|i| if i % 2 == 0 { bound } else { -bound }).collect());
     for unit in [1, -1] {
-        vectors.push(
-            (0..length)
-                .map(|i| if i == length - 1 { unit } else { 0 })
-                .collect(),
-        );
+        vectors.push((0..length).map(|i| if i == length - 1 { unit } else { 0 }).collect());
     }
     for _ in 0..2 {
-        vectors.push(
-            (0..length)
-                .map(|_| rng.random_range(-bound..=bound))
-                .collect(),
-        );
+        vectors.push((0..length).map(|_| rng.random_range(-bound..=bound)).collect());
     }
     vectors
 }
@@ -135,30 +105,13 @@ fn edge_vectors(length: usize, bound: u64, rng: &mut StdRng) -> Vec<Vec<i64>> {
 fn bad_vectors<P: InnerProduct>(params: &P, rng: &mut StdRng) {
     let (public, master) = params.setup(rng);
     for found in [0, 2, 4] {
-        let wrong = |name| {
-            Some(Error::WrongLength {
-                name,
-                expected: 3,
-                found,
-            })
-        };
+        let wrong = |name| Some(Error::WrongLength { name, expected: 3, found });
         assert_eq!(public.encrypt(&vec![0; found], rng).err(), wrong("x"));
         assert_eq!(master.key_gen(&vec![0; found]).err(), wrong("y"));
     }
-    let outside = |name, value, bound| {
-        Some(Error::EntryOutOfBounds {
-            name,
-            index: 1,
-            value,
-            bound,
-        })
-    };
-    for (x, y) in [
-        (11, 6),
-        (-11, -6),
-        (i64::MAX, i64::MAX),
-        (i64::MIN, i64::MIN),
-    ] {
+    let outside =
+        |name, value, bound| Some(Error::EntryOutOfBounds { name, index: 1, value, bound });
+    for (x, y) in [(11, 6), (-11, -6), (i64::MAX, i64::MAX), (i64::MIN, i64::MIN)] {
         assert_eq!(public.encrypt(&[0, x, 0], rng).err(), outside("x", x, 10));
         assert_eq!(master.key_gen(&[0, y, 0]).err(), outside("y", y, 5));
     }
@@ -171,10 +124,7 @@ fn separate_setups<P: InnerProduct>(params: &P, rng: &mut StdRng) {
     let ciphertext = public.encrypt(&[1, 2, 3], rng).unwrap();
     assert!(ciphertext.to_bytes() != public.encrypt(&[1, 2, 3], rng).unwrap().to_bytes());
     let foreign = other_master.key_gen(&[1, 1, 1]).unwrap();
-    assert!(matches!(
-        foreign.decrypt(&ciphertext),
-        Err(Error::ForeignSetup { .. })
-    ));
+    assert!(matches!(foreign.decrypt(&ciphertext), Err(Error::ForeignSetup { .. })));
 }
 
 fn stored_objects<P: InnerProduct>(params: &P, rng: &mut StdRng) {
@@ -185,8 +135,5 @@ fn stored_objects<P: InnerProduct>(params: &P, rng: &mut StdRng) {
 
     let (expected, found) = (P::Ciphertext::KIND, P::PublicKey::KIND);
     let mistaken = P::Ciphertext::from_bytes(&public.to_bytes()).err();
-    assert_eq!(
-        mistaken,
-        Some(FormatError::WrongKind { expected, found }.into())
-    );
+    assert_eq!(mistaken, Some(FormatError::WrongKind { expected, found }.into()));
 }

@@ -233,40 +233,19 @@ impl Error {
             return Ok(());
         }
         let (min, max) = range.into_inner();
-        Err(Self::OutOfRange {
-            name,
-            value,
-            min,
-            max,
-        })
+        Err(Self::OutOfRange { name, value, min, max })
     }
 
     /// Adds to an error about one vector that it was number `vector` of a batch.
     #[must_use]
     pub fn in_batch(self, vector: usize) -> Self {
         match self {
-            Self::WrongLength {
-                name,
-                expected,
-                found,
-            } => Self::BatchWrongLength {
-                name,
-                vector,
-                expected,
-                found,
-            },
-            Self::EntryOutOfBounds {
-                name,
-                index,
-                value,
-                bound,
-            } => Self::BatchEntryOutOfBounds {
-                name,
-                vector,
-                index,
-                value,
-                bound,
-            },
+            Self::WrongLength { name, expected, found } => {
+                Self::BatchWrongLength { name, vector, expected, found }
+            }
+            Self::EntryOutOfBounds { name, index, value, bound } => {
+                Self::BatchEntryOutOfBounds { name, vector, index, value, bound }
+            }
             other => other,
         }
     }

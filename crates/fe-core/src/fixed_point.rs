@@ -33,11 +33,7 @@ impl FixedPoint {
     /// Encodes a vector.
     #[cfg(feature = "alloc")]
     pub fn encode_all(self, values: &[f64]) -> Result<alloc::vec::Vec<i64>, Error> {
-        values
-            .iter()
-            .enumerate()
-            .map(|(index, &value)| self.encode_entry(index, value))
-            .collect()
+        values.iter().enumerate().map(|(index, &value)| self.encode_entry(index, value)).collect()
     }
 
     /// The float that `steps` stands for.
@@ -57,10 +53,7 @@ impl FixedPoint {
         if steps.abs() <= MAX_EXACT as f64 {
             Ok(steps as i64)
         } else {
-            Err(Error::NotEncodable {
-                index,
-                scale: self.scale,
-            })
+            Err(Error::NotEncodable { index, scale: self.scale })
         }
     }
 }

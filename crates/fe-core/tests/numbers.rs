@@ -16,30 +16,16 @@ fn impossible_bounds_name_the_cause() {
         let error = Bounds::new(length, x, y).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");
     }
-    assert_eq!(
-        Bounds::new(3, 1 << 30, 1 << 30).unwrap().max_result(),
-        3 << 60
-    );
+    assert_eq!(Bounds::new(3, 1 << 30, 1 << 30).unwrap().max_result(), 3 << 60);
 }
 
 #[test]
 fn the_branch_free_check_agrees_with_the_plain_one() {
     let edges = [0, 1, 1000, (1 << 62) - 1, 1 << 62, i64::MAX];
-    for bound in edges
-        .map(|edge| edge as u64)
-        .into_iter()
-        .chain([1 << 63, u64::MAX])
-    {
-        for value in edges
-            .iter()
-            .flat_map(|&e| [e, -e, e.wrapping_add(1), -e - 1])
-        {
+    for bound in edges.map(|edge| edge as u64).into_iter().chain([1 << 63, u64::MAX]) {
+        for value in edges.iter().flat_map(|&e| [e, -e, e.wrapping_add(1), -e - 1]) {
             let passed = check_entries("x", &[0, value], bound).is_ok();
-            assert_eq!(
-                passed,
-                value.unsigned_abs() <= bound,
-                "{value} against {bound}"
-            );
+            assert_eq!(passed, value.unsigned_abs() <= bound, "{value} against {bound}");
         }
     }
     let error = check_entries("x", &[5, 1200, -1300], 1000).unwrap_err();
@@ -61,10 +47,7 @@ fn floats_without_a_form_are_refused() {
     for bad in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 1e14] {
         assert_eq!(
             cents.encode_all(&[1.0, bad]),
-            Err(Error::NotEncodable {
-                index: 1,
-                scale: 100
-            })
+            Err(Error::NotEncodable { index: 1, scale: 100 })
         );
     }
     assert!(FixedPoint::new(0).is_err());

@@ -27,11 +27,7 @@ impl Stored for Note {
     }
 
     fn read_body(setup: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
-        Ok(Self {
-            setup,
-            number: body.i64()?,
-            text: body.counted_bytes("the text's length", 50)?,
-        })
+        Ok(Self { setup, number: body.i64()?, text: body.counted_bytes("the text's length", 50)? })
     }
 }
 
@@ -42,11 +38,7 @@ const NOTE_HEX: &str = "4b455948010001ff070707070707070707070707070707070f000000
                         feffffffffffffff03000000616263bb103c930e6c9ab356d47b2523a127d3";
 
 fn note() -> Note {
-    Note {
-        setup: SetupId::new([7; 16]),
-        number: -2,
-        text: b"abc".to_vec(),
-    }
+    Note { setup: SetupId::new([7; 16]), number: -2, text: b"abc".to_vec() }
 }
 
 /// The error for the note with one byte set, which must be the same from a slice and a stream.
@@ -73,19 +65,9 @@ fn each_fault_has_its_own_error() {
         (0, b'{', false, "not a Keyhole object"),
         (4, 2, false, "format version 2 is unknown"),
         (7, 1, false, "but these bytes hold rlwe-ipfe parameters"),
-        (
-            31,
-            1,
-            false,
-            "the limit for an object of kind 0xff01 is 100",
-        ),
+        (31, 1, false, "the limit for an object of kind 0xff01 is 100"),
         (40, 200, false, "damaged"),
-        (
-            40,
-            200,
-            true,
-            "the text's length is 200, but must be from 0 to 50",
-        ),
+        (40, 200, true, "the text's length is 200, but must be from 0 to 50"),
         (40, 4, true, "runs past the end"),
         (40, 2, true, "longer than its fields"),
     ] {
@@ -96,10 +78,7 @@ fn each_fault_has_its_own_error() {
 
 #[test]
 fn a_short_buffer_is_refused() {
-    let error = FormatError::BufferTooSmall {
-        needed: 63,
-        available: 62,
-    };
+    let error = FormatError::BufferTooSmall { needed: 63, available: 62 };
     assert_eq!(note().to_slice(&mut [0; 62]), Err(error.into()));
 }
 
@@ -122,15 +101,8 @@ fn stream_failures_are_reported_as_such() {
         }
     }
     let bytes = note().to_bytes();
-    assert!(matches!(
-        Note::read_from(bytes[..36].chain(Broken)),
-        Err(ReadError::Io(_))
-    ));
-    assert!(
-        note()
-            .write_to(io::BufWriter::new(&mut [0; 62][..]))
-            .is_err()
-    );
+    assert!(matches!(Note::read_from(bytes[..36].chain(Broken)), Err(ReadError::Io(_))));
+    assert!(note().write_to(io::BufWriter::new(&mut [0; 62][..])).is_err());
 }
 
 #[test]

@@ -7,10 +7,7 @@ use crate::{Backend, Plan};
 #[non_exhaustive]
 pub enum Error {
     /// The degree is not a power of two, or is too large.
-    #[error(
-        "the degree is {degree}, but must be a power of two up to {}",
-        Plan::MAX_DEGREE
-    )]
+    #[error("the degree is {degree}, but must be a power of two up to {}", Plan::MAX_DEGREE)]
     BadDegree {
         /// The degree asked for.
         degree: usize,

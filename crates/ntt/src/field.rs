@@ -24,21 +24,13 @@ impl<L: Lanes, const BITS: u32> Field<L, BITS> {
     #[inline(always)]
     pub(crate) fn new(lanes: L, modulus: Modulus) -> Self {
         let p = lanes.splat(modulus.p);
-        Self {
-            lanes,
-            modulus,
-            p,
-            two_p: lanes.add(p, p),
-        }
+        Self { lanes, modulus, p, two_p: lanes.add(p, p) }
     }
 
     #[inline(always)]
     pub(crate) fn splat(self, factor: Factor<u32>) -> Factor<L::Vector> {
         let Factor { value, companion } = factor;
-        Factor {
-            value: self.lanes.splat(value),
-            companion: self.lanes.splat(companion),
-        }
+        Factor { value: self.lanes.splat(value), companion: self.lanes.splat(companion) }
     }
 
     /// a + b; all in [0, p).
@@ -63,16 +55,8 @@ impl<L: Lanes, const BITS: u32> Field<L, BITS> {
     /// Any a and b, to some `u32` that is congruent to a·b/2^32.
     #[inline(always)]
     pub(crate) fn mul_unprepared(self, a: L::Vector, b: L::Vector) -> L::Vector {
-        let companion = self
-            .lanes
-            .mul_low(b, self.lanes.splat(self.modulus.inverse));
-        self.montgomery(
-            a,
-            Factor {
-                value: b,
-                companion,
-            },
-        )
+        let companion = self.lanes.mul_low(b, self.lanes.splat(self.modulus.inverse));
+        self.montgomery(a, Factor { value: b, companion })
     }
 
     /// Any a, times w, in [0, 2p).
@@ -94,9 +78,7 @@ impl<L: Lanes, const BITS: u32> Field<L, BITS> {
     /// x + y and x − y, from the inverse levels' range to the forward levels'.
     #[inline(always)]
     fn sum_and_difference(self, [x, y]: [L::Vector; 2]) -> [L::Vector; 2] {
-        let Self {
-            lanes, p, two_p, ..
-        } = self;
+        let Self { lanes, p, two_p, .. } = self;
         match BITS {
             30 => [lanes.add(x, y), lanes.sub(lanes.add(x, two_p), y)],
             31 => [lanes.add(x, y), lanes.sub(lanes.add(x, p), y)],
@@ -117,11 +99,7 @@ impl<L: Lanes, const BITS: u32> Field<L, BITS> {
     /// Any a, times w, in the inverse levels' range.
     #[inline(always)]
     fn mul_narrow(self, a: L::Vector, w: Factor<L::Vector>) -> L::Vector {
-        if BITS == 30 {
-            self.shoup(a, w)
-        } else {
-            self.mul(a, w)
-        }
+        if BITS == 30 { self.shoup(a, w) } else { self.mul(a, w) }
     }
 
     /// Cooley and Tukey's butterfly: x + wy and x − wy.
@@ -134,11 +112,7 @@ impl<L: Lanes, const BITS: u32> Field<L, BITS> {
     #[inline(always)]
     pub(crate) fn finish_forward(self, a: L::Vector) -> L::Vector {
         let a = self.narrow(a);
-        if BITS == 30 {
-            self.lanes.reduce_once(a, self.p)
-        } else {
-            a
-        }
+        if BITS == 30 { self.lanes.reduce_once(a, self.p) } else { a }
     }
 
     /// Gentleman and Sande's butterfly: x + y and w(x − y).
@@ -156,19 +130,13 @@ impl<L: Lanes, const BITS: u32> Field<L, BITS> {
         [u, w]: [Factor<u32>; 2],
     ) -> [L::Vector; 2] {
         let [sum, difference] = self.sum_and_difference(pair);
-        [
-            self.mul(sum, self.splat(u)),
-            self.mul(difference, self.splat(w)),
-        ]
+        [self.mul(sum, self.splat(u)), self.mul(difference, self.splat(w))]
     }
 }
 
 /// [`Field::mul`] for a single number.
 pub(crate) fn mul_one(modulus: Modulus, a: u32, w: Factor<u32>) -> u32 {
-    let w = Factor {
-        value: [w.value],
-        companion: [w.companion],
-    };
+    let w = Factor { value: [w.value], companion: [w.companion] };
     let [product] = if modulus.p < 1 << 31 {
         Field::<_, 31>::new(Portable::<1>::new(), modulus).mul([a], w)
     } else {

@@ -23,10 +23,7 @@ impl Modulus {
     pub(crate) fn new(p: u32) -> Self {
         // Newton's step doubles the correct bits, and p is its own inverse modulo 8.
         let step = |x: u32, _| x.wrapping_mul(2u32.wrapping_sub(p.wrapping_mul(x)));
-        Self {
-            p,
-            inverse: (0..4).fold(p, step),
-        }
+        Self { p, inverse: (0..4).fold(p, step) }
     }
 
     pub(crate) fn mul(self, a: u32, b: u32) -> u32 {
@@ -34,16 +31,10 @@ impl Modulus {
     }
 
     pub(crate) fn pow(self, base: u32, exponent: u32) -> u32 {
-        (0..u32::BITS - exponent.leading_zeros())
-            .rev()
-            .fold(1, |power, bit| {
-                let square = self.mul(power, power);
-                if exponent >> bit & 1 == 1 {
-                    self.mul(square, base)
-                } else {
-                    square
-                }
-            })
+        (0..u32::BITS - exponent.leading_zeros()).rev().fold(1, |power, bit| {
+            let square = self.mul(power, power);
+            if exponent >> bit & 1 == 1 { self.mul(square, base) } else { square }
+        })
     }
 
     pub(crate) fn invert(self, a: u32) -> u32 {
@@ -58,16 +49,10 @@ impl Modulus {
     /// Prepares `w`, which is below p.
     pub(crate) fn factor(self, w: u32) -> Factor<u32> {
         if self.p < 1 << 31 {
-            Factor {
-                value: w,
-                companion: ((u64::from(w) << 32) / u64::from(self.p)) as u32,
-            }
+            Factor { value: w, companion: ((u64::from(w) << 32) / u64::from(self.p)) as u32 }
         } else {
             let value = self.shifted(w);
-            Factor {
-                value,
-                companion: value.wrapping_mul(self.inverse),
-            }
+            Factor { value, companion: value.wrapping_mul(self.inverse) }
         }
     }
 
@@ -105,14 +90,11 @@ pub(crate) fn is_odd_prime(candidate: u32) -> bool {
     }
     let (modulus, minus_one) = (Modulus::new(candidate), candidate - 1);
     let twos = minus_one.trailing_zeros();
-    [2, 7, 61]
-        .into_iter()
-        .filter(|&base| base != candidate)
-        .all(|base| {
-            let power = modulus.pow(base, minus_one >> twos);
-            let squares = std::iter::successors(Some(power), |&x| Some(modulus.mul(x, x)));
-            power == 1 || squares.take(twos as usize).any(|x| x == minus_one)
-        })
+    [2, 7, 61].into_iter().filter(|&base| base != candidate).all(|base| {
+        let power = modulus.pow(base, minus_one >> twos);
+        let squares = std::iter::successors(Some(power), |&x| Some(modulus.mul(x, x)));
+        power == 1 || squares.take(twos as usize).any(|x| x == minus_one)
+    })
 }
 
 /// The primes below `limit` that have a transform of this `degree`, largest first.
@@ -121,13 +103,7 @@ pub(crate) fn is_odd_prime(candidate: u32) -> bool {
 /// assert_eq!(ntt::primes_below(1 << 14, 1024).next(), Some(12289));
 /// ```
 pub fn primes_below(limit: u32, degree: usize) -> impl Iterator<Item = u32> {
-    let step = u32::try_from(degree)
-        .ok()
-        .and_then(|degree| degree.checked_mul(2))
-        .unwrap_or(0);
+    let step = u32::try_from(degree).ok().and_then(|degree| degree.checked_mul(2)).unwrap_or(0);
     let multiples = limit.saturating_sub(2).checked_div(step).unwrap_or(0);
-    (1..=multiples)
-        .rev()
-        .map(move |multiple| multiple * step + 1)
-        .filter(|&p| is_odd_prime(p))
+    (1..=multiples).rev().map(move |multiple| multiple * step + 1).filter(|&p| is_odd_prime(p))
 }

@@ -126,11 +126,7 @@ impl Plan {
             check_length(len, self.degree)?;
         }
         self.check_reduced(sums)?;
-        self.run(MultiplyAdd {
-            sums,
-            factors: [a, b],
-            word: self.word,
-        });
+        self.run(MultiplyAdd { sums, factors: [a, b], word: self.word });
         Ok(())
     }
 
@@ -156,16 +152,9 @@ impl Plan {
         check_length(a.len(), self.degree)?;
         check_length(b.len(), self.degree)?;
         if !samples.len().is_power_of_two() || samples.len() > self.degree {
-            return Err(Error::BadSampleCount {
-                samples: samples.len(),
-                degree: self.degree,
-            });
+            return Err(Error::BadSampleCount { samples: samples.len(), degree: self.degree });
         }
-        self.run(SumRuns {
-            sums: samples,
-            factors: [a, b],
-            inverse_word: self.inverse_word,
-        });
+        self.run(SumRuns { sums: samples, factors: [a, b], inverse_word: self.inverse_word });
         self.transform::<true>(samples, self.runs_scale);
         Ok(())
     }
@@ -176,11 +165,7 @@ impl Plan {
 
     // These two are not generic, so that a caller's crate doesn't compile the kernels again.
     fn forward_integers(&self, terms: Integers<'_>, sums: &mut [u32]) {
-        self.run(Scale::<false> {
-            sums,
-            terms,
-            scale: 1,
-        });
+        self.run(Scale::<false> { sums, terms, scale: 1 });
         self.transform::<false>(sums, self.scale);
     }
 
@@ -193,17 +178,8 @@ impl Plan {
             [value] if INVERSE => *value = mul_one(self.modulus, *value, scale[0]),
             [_] => {}
             _ => {
-                let twiddles = if INVERSE {
-                    &self.inverse
-                } else {
-                    &self.forward
-                }
-                .table();
-                self.run(Transform::<INVERSE> {
-                    values,
-                    twiddles,
-                    scale,
-                });
+                let twiddles = if INVERSE { &self.inverse } else { &self.forward }.table();
+                self.run(Transform::<INVERSE> { values, twiddles, scale });
             }
         }
     }
@@ -223,11 +199,7 @@ impl Plan {
 }
 
 fn check_length(found: usize, expected: usize) -> Result<(), Error> {
-    if found == expected {
-        Ok(())
-    } else {
-        Err(Error::WrongLength { expected, found })
-    }
+    if found == expected { Ok(()) } else { Err(Error::WrongLength { expected, found }) }
 }
 
 impl fmt::Debug for Plan {

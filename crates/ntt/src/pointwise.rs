@@ -29,11 +29,7 @@ pub(crate) enum Integers<'a> {
 impl<'a> Integers<'a> {
     pub(crate) fn new<T: Signed>(values: &'a [T]) -> Self {
         let words = bytemuck::cast_slice(values);
-        if size_of::<T>() == 4 {
-            Self::OneWord(words)
-        } else {
-            Self::TwoWords(words)
-        }
+        if size_of::<T>() == 4 { Self::OneWord(words) } else { Self::TwoWords(words) }
     }
 }
 
@@ -71,11 +67,8 @@ impl<const ADD: bool> Kernel for Scale<'_, ADD> {
                 let low_factor = field.splat(modulus.factor(self.scale));
                 for (sum, [a, b]) in sums.iter_mut().zip(vectors::<L>(words).as_chunks().0) {
                     let [even, odd] = lanes.unzip([lanes.load(a), lanes.load(b)]);
-                    let (low, top) = if cfg!(target_endian = "big") {
-                        (odd, even)
-                    } else {
-                        (even, odd)
-                    };
+                    let (low, top) =
+                        if cfg!(target_endian = "big") { (odd, even) } else { (even, odd) };
                     let top = field.mul(lanes.add(top, sign), top_factor);
                     let term = field.add(top, field.mul(low, low_factor));
                     Self::put(field, sum, field.add(term, correction));
@@ -88,11 +81,7 @@ impl<const ADD: bool> Kernel for Scale<'_, ADD> {
 impl<const ADD: bool> Scale<'_, ADD> {
     #[inline(always)]
     fn put<L: Lanes, const BITS: u32>(field: Field<L, BITS>, sum: &mut L::Words, term: L::Vector) {
-        let value = if ADD {
-            field.add(field.lanes.load(sum), term)
-        } else {
-            term
-        };
+        let value = if ADD { field.add(field.lanes.load(sum), term) } else { term };
         field.lanes.store(sum, value);
     }
 }
@@ -145,17 +134,11 @@ impl Kernel for SumRuns<'_> {
         let (a, b) = (vectors::<L>(self.factors[0]), vectors::<L>(self.factors[1]));
         if run >= L::COUNT {
             // One reduction for the whole run, so that the loop keeps up with memory.
-            let runs = a
-                .chunks_exact(run / L::COUNT)
-                .zip(b.chunks_exact(run / L::COUNT));
+            let runs = a.chunks_exact(run / L::COUNT).zip(b.chunks_exact(run / L::COUNT));
             for (total, (a, b)) in self.sums.iter_mut().zip(runs) {
                 let mut sum = lanes.empty_sum();
                 for (a, b) in a.iter().zip(b) {
-                    lanes.prefetch(
-                        std::ptr::from_ref(a)
-                            .cast::<u8>()
-                            .wrapping_add(PREFETCH_BYTES),
-                    );
+                    lanes.prefetch(std::ptr::from_ref(a).cast::<u8>().wrapping_add(PREFETCH_BYTES));
                     sum = lanes.add_products(sum, lanes.load(a), lanes.load(b));
                 }
                 let [high, whole] = lanes.totals(sum);
@@ -168,10 +151,7 @@ impl Kernel for SumRuns<'_> {
                 lanes.store(total, field.mul(product, inverse_word));
             }
         } else {
-            for (totals, (a, b)) in self
-                .sums
-                .chunks_exact_mut(L::COUNT / run)
-                .zip(a.iter().zip(b))
+            for (totals, (a, b)) in self.sums.chunks_exact_mut(L::COUNT / run).zip(a.iter().zip(b))
             {
                 let products = [field.mul_unprepared(lanes.load(a), lanes.load(b))];
                 let runs = bytemuck::cast_slice::<_, u32>(&products).chunks_exact(run);

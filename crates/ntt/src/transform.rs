@@ -17,19 +17,12 @@ pub(crate) struct Twiddles(Factor<Buffer<u32>>);
 
 impl Twiddles {
     pub(crate) fn new(modulus: Modulus, root: u32, degree: usize) -> Self {
-        let mut table = Factor {
-            value: Buffer::zeroed(degree),
-            companion: Buffer::zeroed(degree),
-        };
+        let mut table = Factor { value: Buffer::zeroed(degree), companion: Buffer::zeroed(degree) };
         let mut power = 1;
         for exponent in 0..degree {
-            let node = exponent
-                .reverse_bits()
-                .unbounded_shr(usize::BITS - degree.ilog2());
-            Factor {
-                value: table.value[node],
-                companion: table.companion[node],
-            } = modulus.factor(power);
+            let node = exponent.reverse_bits().unbounded_shr(usize::BITS - degree.ilog2());
+            Factor { value: table.value[node], companion: table.companion[node] } =
+                modulus.factor(power);
             power = modulus.mul(power, root);
         }
         Self(table)
@@ -37,10 +30,7 @@ impl Twiddles {
 
     #[inline]
     pub(crate) fn table(&self) -> Table<'_> {
-        Factor {
-            value: &self.0.value,
-            companion: &self.0.companion,
-        }
+        Factor { value: &self.0.value, companion: &self.0.companion }
     }
 }
 
@@ -51,38 +41,25 @@ impl<'a> Table<'a> {
     #[inline(always)]
     fn below(self, node: usize, depth: u32) -> Self {
         let (start, len) = (node << depth, 1 << depth);
-        Factor {
-            value: &self.value[start..][..len],
-            companion: &self.companion[start..][..len],
-        }
+        Factor { value: &self.value[start..][..len], companion: &self.companion[start..][..len] }
     }
 
     /// The twiddles of the log₂ `R` levels from `node` down, level by level.
     #[inline(always)]
     fn subtree<const R: usize>(self, node: usize) -> [Self; 3] {
         let last = R.ilog2() - 1;
-        [
-            self.below(node, 0),
-            self.below(node, last.min(1)),
-            self.below(node, last),
-        ]
+        [self.below(node, 0), self.below(node, last.min(1)), self.below(node, last)]
     }
 
     #[inline(always)]
     fn get(self, index: usize) -> Factor<u32> {
-        Factor {
-            value: self.value[index],
-            companion: self.companion[index],
-        }
+        Factor { value: self.value[index], companion: self.companion[index] }
     }
 
     #[inline(always)]
     fn spread<L: Lanes>(self, lanes: L, step: u32, pair: usize) -> Factor<L::Vector> {
         let Factor { value, companion } = self.below(pair, step + 1);
-        Factor {
-            value: lanes.spread(step, value),
-            companion: lanes.spread(step, companion),
-        }
+        Factor { value: lanes.spread(step, value), companion: lanes.spread(step, companion) }
     }
 }
 
@@ -112,16 +89,8 @@ impl<const INVERSE: bool> Kernel for Transform<'_, INVERSE> {
 
     #[inline(always)]
     fn run<L: Lanes, const BITS: u32>(self, field: Field<L, BITS>) {
-        let Self {
-            values,
-            twiddles,
-            scale,
-        } = self;
-        let levels = Levels::<L, BITS, INVERSE> {
-            field,
-            twiddles,
-            scale,
-        };
+        let Self { values, twiddles, scale } = self;
+        let levels = Levels::<L, BITS, INVERSE> { field, twiddles, scale };
         let vectors = vectors_mut::<L>(values);
         // The leaves take what fits in registers, and passes take the levels above them.
         let leaf_levels = vectors.len().ilog2().min(L::MERGED_LEVELS);
@@ -132,11 +101,7 @@ impl<const INVERSE: bool> Kernel for Transform<'_, INVERSE> {
             let depth = stage * L::MERGED_LEVELS;
             match (
                 stage == passes,
-                if stage == passes {
-                    leaf_levels
-                } else {
-                    above_leaves - depth
-                },
+                if stage == passes { leaf_levels } else { above_leaves - depth },
             ) {
                 (true, 3..) if L::MERGED_LEVELS >= 3 => levels.leaves::<8>(vectors),
                 (true, 2..) if L::MERGED_LEVELS >= 2 => levels.leaves::<4>(vectors),
@@ -208,14 +173,8 @@ impl<L: Lanes, const BITS: u32, const INVERSE: bool> Levels<'_, L, BITS, INVERSE
                 self.inside_vectors(&mut held, &lowest);
             }
             for (vector, words) in held.into_iter().zip(block) {
-                lanes.store(
-                    words,
-                    if INVERSE {
-                        vector
-                    } else {
-                        self.field.finish_forward(vector)
-                    },
-                );
+                lanes
+                    .store(words, if INVERSE { vector } else { self.field.finish_forward(vector) });
             }
         }
     }
@@ -270,10 +229,6 @@ impl<L: Lanes, const BITS: u32, const INVERSE: bool> Levels<'_, L, BITS, INVERSE
 
     #[inline(always)]
     fn butterfly(self, pair: [L::Vector; 2], twiddle: Factor<L::Vector>) -> [L::Vector; 2] {
-        if INVERSE {
-            self.field.inverse(pair, twiddle)
-        } else {
-            self.field.forward(pair, twiddle)
-        }
+        if INVERSE { self.field.inverse(pair, twiddle) } else { self.field.forward(pair, twiddle) }
     }
 }

@@ -26,12 +26,10 @@ impl Bench {
         let mut readings = Vec::new();
         for time in self.prefix_sums.len() - 1..rows {
             let value = self.rng.random_range(40..200);
-            self.prefix_sums
-                .push(self.prefix_sums[time] + i128::from(value));
+            self.prefix_sums.push(self.prefix_sums[time] + i128::from(value));
             readings.push(Reading::new(time as i64, value));
         }
-        self.client
-            .append(STREAM, &format!("up to {rows}"), &readings)
+        self.client.append(STREAM, &format!("up to {rows}"), &readings)
     }
 
     /// Each range starts somewhere else, so that none happens to suit the blocks.
@@ -40,10 +38,7 @@ impl Bench {
         let end = start + rows / 10 * 9;
         let summary = self.client.sum(STREAM, start as i64..end as i64);
         let expected = self.prefix_sums[end] - self.prefix_sums[start];
-        assert_eq!(
-            summary.map(|it| it.sum()).map_err(|it| it.to_string()),
-            Ok(expected)
-        );
+        assert_eq!(summary.map(|it| it.sum()).map_err(|it| it.to_string()), Ok(expected));
     }
 
     fn prepare(&mut self, rows: usize) {
@@ -53,23 +48,14 @@ impl Bench {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let (mut rng, folder) = (StdRng::seed_from_u64(1), tempfile::tempdir()?);
-    let cloud = Server::start(&Config::new(
-        folder.path().join("cloud.db").to_string_lossy(),
-    ))?;
+    let cloud = Server::start(&Config::new(folder.path().join("cloud.db").to_string_lossy()))?;
     let keys = KeyFile::create(folder.path().join("keys"), "owner", &mut rng)?;
     let operator = SigningKey::generate(&mut rng);
     let signed = Directory::sign(&operator, &[keys.card()], u64::MAX)?;
     let directory = Directory::verify(&signed, &operator.verifying_key())?;
     let mut client = Client::connect(cloud.url(), keys, directory, &mut rng)?;
-    client.create_stream(
-        STREAM,
-        StreamOptions::new(Mode::Standard, Split::limbs(16)?),
-    )?;
-    let mut bench = Bench {
-        client,
-        rng,
-        prefix_sums: vec![0],
-    };
+    client.create_stream(STREAM, StreamOptions::new(Mode::Standard, Split::limbs(16)?))?;
+    let mut bench = Bench { client, rng, prefix_sums: vec![0] };
 
     let mut criterion = Criterion::default()
         .sample_size(20)

@@ -108,10 +108,7 @@ impl Refusal {
     }
 
     pub(crate) fn because(self, reason: impl ToString) -> Error {
-        Error::Refused {
-            refusal: self,
-            reason: reason.to_string(),
-        }
+        Error::Refused { refusal: self, reason: reason.to_string() }
     }
 }
 

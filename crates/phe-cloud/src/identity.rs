@@ -95,11 +95,7 @@ impl Directory {
             }
             cards.insert(name, card);
         }
-        let directory = Self {
-            expires,
-            cards,
-            ids,
-        };
+        let directory = Self { expires, cards, ids };
         directory.check_expiry()?;
         Ok(directory)
     }
@@ -123,9 +119,7 @@ impl IdentityProvider for Directory {
     fn lookup(&self, name: &str) -> Result<Card> {
         self.check_expiry()?;
         let card = self.cards.get(name);
-        Ok(Card::decode(
-            card.ok_or_else(|| Error::UnknownUser(name.into()))?,
-        )?)
+        Ok(Card::decode(card.ok_or_else(|| Error::UnknownUser(name.into()))?)?)
     }
 }
 

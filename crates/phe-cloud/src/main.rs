@@ -74,9 +74,7 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     }
 
     // The handlers come first, so that a signal is never fatal once the URL is out.
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let signal = runtime.block_on(async { stop_signal() })?;
     let server = Server::start(&config)?;
     tracing::info!(url = server.url(), "listening");

@@ -63,10 +63,7 @@ pub(crate) struct Roster {
 
 /// It binds the initiator's key, so nobody else can found a group that passes for this one.
 pub(crate) fn group_id(initiator: Id, name: &str) -> Id {
-    Id::derive(
-        "cloud group",
-        &[initiator.as_bytes(), name.as_bytes()].concat(),
-    )
+    Id::derive("cloud group", &[initiator.as_bytes(), name.as_bytes()].concat())
 }
 
 impl Roster {
@@ -134,15 +131,10 @@ impl Roster {
 
     fn found(&mut self, signer: Id, entry: &Entry) -> Result<()> {
         match &entry.change {
-            Change::Found {
-                group,
-                initiator,
-                admission,
-            } if entry.previous == self.head && group_id(signer, group) == self.id => {
-                let initiator = Member {
-                    name: initiator.clone(),
-                    id: signer,
-                };
+            Change::Found { group, initiator, admission }
+                if entry.previous == self.head && group_id(signer, group) == self.id =>
+            {
+                let initiator = Member { name: initiator.clone(), id: signer };
                 self.members.push(initiator.clone());
                 self.initiator = Some((initiator, *admission));
                 Ok(())
@@ -163,10 +155,7 @@ impl Roster {
         if members > MAX_MEMBERS || self.len + 1 + 2 * members > MAX_GROUP_ENTRIES {
             return Err(full());
         }
-        self.members.push(Member {
-            name: name.into(),
-            id,
-        });
+        self.members.push(Member { name: name.into(), id });
         Ok(())
     }
 

@@ -46,9 +46,7 @@ pub fn register(connection: &Connection) -> rusqlite::Result<()> {
     connection.create_aggregate_function("phe_sum", 1, flags, Sum)?;
     connection.create_scalar_function("phe_reencrypt", 2, flags, |call| {
         on_ciphertext(call, |bytes| {
-            Ok(token::<ShareToken>(call)?
-                .apply(&Stored::from_bytes(bytes)?)?
-                .to_bytes())
+            Ok(token::<ShareToken>(call)?.apply(&Stored::from_bytes(bytes)?)?.to_bytes())
         })
     })?;
     connection.create_scalar_function("phe_rekey", 2, flags, |call| {
@@ -80,9 +78,7 @@ fn blob<'a>(value: ValueRef<'a>, name: &str) -> Outcome<&'a [u8]> {
 
 /// The second argument, which SQLite keeps decoded while it stays the same.
 fn token<T: Stored + Send + Sync + 'static>(call: &Context<'_>) -> Outcome<std::sync::Arc<T>> {
-    Ok(call.get_or_create_aux(1, |value| {
-        Outcome::Ok(T::from_bytes(blob(value, "token")?)?)
-    })?)
+    Ok(call.get_or_create_aux(1, |value| Outcome::Ok(T::from_bytes(blob(value, "token")?)?))?)
 }
 
 fn rekey<M: Mode>(call: &Context<'_>, ciphertext: &Ciphertext<M>) -> Outcome<Vec<u8>> {

@@ -59,10 +59,7 @@ impl FromStr for Backend {
 
     fn from_str(name: &str) -> Result<Self, UnknownBackend> {
         let named = |backend: &Self| backend.name().eq_ignore_ascii_case(name.trim());
-        Self::ALL
-            .into_iter()
-            .find(named)
-            .ok_or_else(|| UnknownBackend(name.to_owned()))
+        Self::ALL.into_iter().find(named).ok_or_else(|| UnknownBackend(name.to_owned()))
     }
 }
 
@@ -81,13 +78,7 @@ mod tests {
         for backend in Backend::ALL {
             assert_eq!(backend.name().to_uppercase().parse(), Ok(backend));
         }
-        assert!(
-            "sse"
-                .parse::<Backend>()
-                .unwrap_err()
-                .to_string()
-                .contains("\"sse\"")
-        );
+        assert!("sse".parse::<Backend>().unwrap_err().to_string().contains("\"sse\""));
     }
 
     /// CI runs this once for each value of the variable.

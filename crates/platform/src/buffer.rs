@@ -74,12 +74,7 @@ impl<T: Pod> Buffer<T> {
         let size = len.saturating_mul(size_of::<T>());
         let (memory, alignment) = Memory::zeroed(size)?;
         let start = memory.bytes().as_ptr().addr().wrapping_neg() % alignment;
-        Some(Self {
-            memory,
-            start,
-            end: start + size,
-            element: PhantomData,
-        })
+        Some(Self { memory, start, end: start + size, element: PhantomData })
     }
 
     /// Overwrites the contents with zeros, in a way that the compiler can't leave out.

@@ -45,11 +45,7 @@ pub fn for_each<T: Send, S>(
 pub fn map<T: Send>(count: usize, grain: usize, work: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
     #[cfg(feature = "parallel")]
     if worth_sharing(count, grain) {
-        return (0..count)
-            .into_par_iter()
-            .with_min_len(grain)
-            .map(work)
-            .collect();
+        return (0..count).into_par_iter().with_min_len(grain).map(work).collect();
     }
     (0..count).map(work).collect()
 }

@@ -26,10 +26,7 @@ impl Simd {
         *CHOSEN.get_or_init(|| {
             let cap = Backend::requested().unwrap_or(Some(Backend::Portable));
             let allowed = |simd: &Self| cap.is_none_or(|cap| simd.backend() <= cap);
-            Self::available()
-                .filter(allowed)
-                .last()
-                .unwrap_or(Self::Portable)
+            Self::available().filter(allowed).last().unwrap_or(Self::Portable)
         })
     }
 

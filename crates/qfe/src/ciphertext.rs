@@ -31,10 +31,7 @@ impl Ciphertext {
     /// The same ciphertext, stored in half the space. It takes about half as long again to load.
     #[must_use]
     pub fn compressed(&self) -> Self {
-        Self {
-            encoding: Encoding::Compressed,
-            ..self.clone()
-        }
+        Self { encoding: Encoding::Compressed, ..self.clone() }
     }
 
     /// The ciphertext of (Px, Py). It needs no key, and is opened by the keys of
@@ -73,53 +70,28 @@ impl Stored for Ciphertext {
         body.count(self.length());
         body.bool(self.encoding == Encoding::Compressed);
         write_points(body, slice::from_ref(&self.gamma), self.encoding);
-        self.a
-            .iter()
-            .for_each(|points| write_points(body, points, self.encoding));
-        self.b
-            .iter()
-            .for_each(|points| write_points(body, points, self.encoding));
+        self.a.iter().for_each(|points| write_points(body, points, self.encoding));
+        self.b.iter().for_each(|points| write_points(body, points, self.encoding));
     }
 
     fn read_body(setup: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
         let length = check_dimension("the length", body.u32()? as usize)?;
-        let encoding = if body.bool()? {
-            Encoding::Compressed
-        } else {
-            Encoding::Uncompressed
-        };
+        let encoding = if body.bool()? { Encoding::Compressed } else { Encoding::Uncompressed };
         body.require(points_len(length, encoding))?;
         let gamma = read_points(body, 1, encoding)?[0];
         // Every key would then open it alike, without its secret point.
         if gamma == G1Affine::default() {
-            return Err(Error::invalid(
-                "the ciphertext's first point is the identity",
-            ));
+            return Err(Error::invalid("the ciphertext's first point is the identity"));
         }
-        let a = [
-            read_points(body, length, encoding)?,
-            read_points(body, length, encoding)?,
-        ];
-        let b = [
-            read_points(body, length, encoding)?,
-            read_points(body, length, encoding)?,
-        ];
-        Ok(Self {
-            setup,
-            encoding,
-            gamma,
-            a,
-            b,
-        })
+        let a = [read_points(body, length, encoding)?, read_points(body, length, encoding)?];
+        let b = [read_points(body, length, encoding)?, read_points(body, length, encoding)?];
+        Ok(Self { setup, encoding, gamma, a, b })
     }
 }
 
 impl fmt::Debug for Ciphertext {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Ciphertext");
-        fields
-            .field("setup", &self.setup)
-            .field("length", &self.length())
-            .finish_non_exhaustive()
+        fields.field("setup", &self.setup).field("length", &self.length()).finish_non_exhaustive()
     }
 }

@@ -52,22 +52,17 @@ impl Ciphertext {
     fn check(&self, key: &FunctionKey) -> Result<(), Error> {
         self.setup.check(key.setup, "key")?;
         if key.function.length() != self.length() {
-            return Err(Error::invalid(
-                "the ciphertext's length is not that of its setup",
-            ));
+            return Err(Error::invalid("the ciphertext's length is not that of its setup"));
         }
         Ok(())
     }
 
     /// The loops that the diagonal functions need, if sharing them saves work.
     fn shared_diagonal(&self, keys: &[FunctionKey]) -> Option<Diagonal> {
-        let functions = keys
-            .iter()
-            .map(FunctionKey::function)
-            .filter(|function| function.is_diagonal());
-        let mut places: Vec<usize> = functions
-            .flat_map(|function| function.entries().map(|(i, ..)| i))
-            .collect();
+        let functions =
+            keys.iter().map(FunctionKey::function).filter(|function| function.is_diagonal());
+        let mut places: Vec<usize> =
+            functions.flat_map(|function| function.entries().map(|(i, ..)| i)).collect();
         let uses = places.len();
         places.sort_unstable();
         places.dedup();
@@ -84,10 +79,7 @@ impl Ciphertext {
 
     fn power_from(&self, diagonal: &Diagonal, key: &FunctionKey) -> Gt {
         let unmask = MillerProduct::new(&[(self.gamma, key.point[0])]);
-        let terms = key
-            .function
-            .entries()
-            .map(|(i, _, weight)| (&diagonal[&i], weight));
+        let terms = key.function.entries().map(|(i, _, weight)| (&diagonal[&i], weight));
         MillerProduct::product_vartime(terms.chain([(&unmask, 1)])).finish()
     }
 

@@ -18,26 +18,19 @@ pub struct Function {
 impl Function {
     /// From the rows of F.
     pub fn dense(rows: &[impl AsRef<[i64]>]) -> Result<Self, Error> {
-        Ok(Self {
-            columns: Matrix::dense("F", rows, rows.len())?.transposed(),
-        })
+        Ok(Self { columns: Matrix::dense("F", rows, rows.len())?.transposed() })
     }
 
     /// From (i, j, Fᵢⱼ) entries in any order, for vectors of `length` entries.
     pub fn sparse(length: usize, entries: &[(usize, usize, i64)]) -> Result<Self, Error> {
-        Ok(Self {
-            columns: Matrix::sparse(length, entries)?.transposed(),
-        })
+        Ok(Self { columns: Matrix::sparse(length, entries)?.transposed() })
     }
 
     /// Σ dᵢ·xᵢ·yᵢ. Several of these share most of the work of decrypting one ciphertext.
     pub fn diagonal(weights: &[i64]) -> Result<Self, Error> {
         let length = check_dimension("the length", weights.len())?;
-        let entries: Vec<_> = weights
-            .iter()
-            .enumerate()
-            .map(|(i, &weight)| (i, i, weight))
-            .collect();
+        let entries: Vec<_> =
+            weights.iter().enumerate().map(|(i, &weight)| (i, i, weight)).collect();
         Self::sparse(length, &entries)
     }
 

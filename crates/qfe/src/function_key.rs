@@ -71,19 +71,12 @@ impl Stored for FunctionKey {
         let max_result = body.u64()?;
         Error::check_range("the largest result", max_result, 0..=Bounds::MAX_RESULT)?;
         let point = read_points(body, 1, Encoding::Compressed)?.into();
-        Ok(Self {
-            setup,
-            function: Function::read_body(setup, body)?,
-            max_result,
-            point,
-        })
+        Ok(Self { setup, function: Function::read_body(setup, body)?, max_result, point })
     }
 }
 
 impl fmt::Debug for FunctionKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("FunctionKey")
-            .field("setup", &self.setup)
-            .finish_non_exhaustive()
+        f.debug_struct("FunctionKey").field("setup", &self.setup).finish_non_exhaustive()
     }
 }

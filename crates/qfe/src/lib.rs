@@ -30,4 +30,12 @@ pub use bsgs::Options as SolverOptions;
 pub type Solver = bsgs::Solver<bls_ops::Gt>;
 
 #[cfg(feature = "serde")]
-fe_core::serde_via_stored!(Params, PublicKey, MasterKey, FunctionKey, Ciphertext, Function, Projection);
+fe_core::serde_via_stored!(
+    Params,
+    PublicKey,
+    MasterKey,
+    FunctionKey,
+    Ciphertext,
+    Function,
+    Projection
+);

@@ -28,11 +28,7 @@ impl MasterKey {
         secrets: [Secret<Scalar>; 2],
         reaches: Vec<[u64; 2]>,
     ) -> Self {
-        Self {
-            setup,
-            secrets,
-            reaches,
-        }
+        Self { setup, secrets, reaches }
     }
 
     /// The length of the vectors that its keys open.
@@ -63,34 +59,19 @@ impl KeyGen for MasterKey {
     /// The key is g₂ to the power f(s, t). A function whose result could reach 2⁶² is refused.
     fn key_gen(&self, function: &Function) -> Result<FunctionKey, Error> {
         check_length("each row of F", function.length(), self.length())?;
-        let reaches = function
-            .columns
-            .reaches(|i| self.reaches[i][0])
-            .zip(&self.reaches);
-        let max_result = reaches
-            .map(|(x, [_, y])| x.saturating_mul(*y))
-            .fold(0, u64::saturating_add);
+        let reaches = function.columns.reaches(|i| self.reaches[i][0]).zip(&self.reaches);
+        let max_result =
+            reaches.map(|(x, [_, y])| x.saturating_mul(*y)).fold(0, u64::saturating_add);
         if max_result > Bounds::MAX_RESULT {
             return Err(Error::CouldOverflow {
-                reason: "the sum of |Fᵢⱼ·xᵢ·yⱼ| can reach 2^62",
+                reason: "the sum of |Fᵢⱼ·xᵢ·yⱼ| can reach 2^62"
             });
         }
         let [s, t] = &self.secrets;
-        let exponent = Zeroizing::new(
-            function
-                .columns
-                .times(s)
-                .zip(t.iter())
-                .map(|(sum, t)| sum * t)
-                .sum(),
-        );
+        let exponent =
+            Zeroizing::new(function.columns.times(s).zip(t.iter()).map(|(sum, t)| sum * t).sum());
         let point = G2Affine::normalize(&[G2Affine::generator_times(&exponent)]).into();
-        Ok(FunctionKey {
-            setup: self.setup,
-            function: function.clone(),
-            max_result,
-            point,
-        })
+        Ok(FunctionKey { setup: self.setup, function: function.clone(), max_result, point })
     }
 }
 
@@ -104,10 +85,7 @@ impl Stored for MasterKey {
 
     fn write_body(&self, body: &mut Writer<'_>) {
         body.count(self.length());
-        self.reaches
-            .as_flattened()
-            .iter()
-            .for_each(|&reach| body.u64(reach));
+        self.reaches.as_flattened().iter().for_each(|&reach| body.u64(reach));
         for scalar in self.secrets.iter().flat_map(|secret| secret.iter()) {
             body.bytes(&*Zeroizing::new(scalar.to_bytes_le()));
         }
@@ -116,25 +94,18 @@ impl Stored for MasterKey {
     fn read_body(setup: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
         let length = check_dimension("the length", body.u32()? as usize)?;
         body.require((length * ENTRY_LEN) as u64)?;
-        let reaches = (0..length)
-            .map(|_| Ok([body.u64()?, body.u64()?]))
-            .collect::<Result<_, Error>>()?;
+        let reaches =
+            (0..length).map(|_| Ok([body.u64()?, body.u64()?])).collect::<Result<_, Error>>()?;
         let mut secrets = [(); 2].map(|()| Secret::from(vec![Scalar::default(); length]));
         for scalar in secrets.iter_mut().flat_map(|secret| secret.iter_mut()) {
             *scalar = read_scalar(body)?;
         }
-        Ok(Self {
-            setup,
-            secrets,
-            reaches,
-        })
+        Ok(Self { setup, secrets, reaches })
     }
 }
 
 impl fmt::Debug for MasterKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MasterKey")
-            .field("setup", &self.setup)
-            .finish_non_exhaustive()
+        f.debug_struct("MasterKey").field("setup", &self.setup).finish_non_exhaustive()
     }
 }

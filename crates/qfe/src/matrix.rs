@@ -21,11 +21,7 @@ pub(crate) struct Matrix {
 }
 
 fn check_entry_count(count: usize) -> Result<(), Error> {
-    Error::check_range(
-        "the number of nonzero entries",
-        count as u64,
-        0..=MAX_ENTRIES as u64,
-    )
+    Error::check_range("the number of nonzero entries", count as u64, 0..=MAX_ENTRIES as u64)
 }
 
 impl Matrix {
@@ -42,17 +38,9 @@ impl Matrix {
             check_length(name, row.len(), width).map_err(|error| error.in_batch(index))?;
         }
         check_entry_count(rows().flatten().filter(|&&value| value != 0).count())?;
-        let nonzero = |row: &[i64]| {
-            row.iter()
-                .copied()
-                .enumerate()
-                .filter(|entry| entry.1 != 0)
-                .collect()
-        };
-        Ok(Self {
-            width,
-            rows: rows().map(nonzero).collect(),
-        })
+        let nonzero =
+            |row: &[i64]| row.iter().copied().enumerate().filter(|entry| entry.1 != 0).collect();
+        Ok(Self { width, rows: rows().map(nonzero).collect() })
     }
 
     /// A square matrix from (row, column, value) entries in any order.
@@ -67,10 +55,7 @@ impl Matrix {
         for (row, entries) in rows.iter_mut().enumerate() {
             entries.sort_unstable();
             if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-                return Err(Error::RepeatedEntry {
-                    row,
-                    column: pair[0].0,
-                });
+                return Err(Error::RepeatedEntry { row, column: pair[0].0 });
             }
             entries.retain(|entry| entry.1 != 0);
         }
@@ -80,22 +65,15 @@ impl Matrix {
     pub(crate) fn transposed(&self) -> Self {
         let mut rows = vec![Vec::new(); self.width];
         for (row, entries) in self.rows.iter().enumerate() {
-            entries
-                .iter()
-                .for_each(|&(column, value)| rows[column].push((row, value)));
+            entries.iter().for_each(|&(column, value)| rows[column].push((row, value)));
         }
-        Self {
-            width: self.rows.len(),
-            rows,
-        }
+        Self { width: self.rows.len(), rows }
     }
 
     /// Each row times a secret vector.
     pub(crate) fn times<'a>(&'a self, vector: &'a [Scalar]) -> impl Iterator<Item = Scalar> + 'a {
         self.rows.iter().map(|row| {
-            row.iter()
-                .map(|&(column, value)| vector[column] * signed_scalar(value))
-                .sum()
+            row.iter().map(|&(column, value)| vector[column] * signed_scalar(value)).sum()
         })
     }
 

@@ -49,9 +49,7 @@ impl Setup for Params {
 }
 
 fn multiples<E: Element>(scalars: &[Scalar]) -> Vec<E> {
-    E::normalize(&parallel::map(scalars.len(), 2, |i| {
-        E::generator_times(&scalars[i])
-    }))
+    E::normalize(&parallel::map(scalars.len(), 2, |i| E::generator_times(&scalars[i])))
 }
 
 impl Stored for Params {

@@ -26,10 +26,7 @@ impl Projection {
     fn from_matrix(matrix: Matrix) -> Self {
         let mut hash = Sha256::new();
         matrix.write(&mut Writer::new(&mut |bytes| hash.update(bytes)));
-        Self {
-            matrix,
-            digest: hash.finalize().into(),
-        }
+        Self { matrix, digest: hash.finalize().into() }
     }
 
     /// The length of the vectors that it takes.
@@ -46,10 +43,7 @@ impl Projection {
     /// projection, so a key made for another one is refused.
     pub fn setup_id_after(&self, setup: SetupId) -> SetupId {
         let hash = Sha256::new_with_prefix(b"keyhole/qfe/projection");
-        let hash = hash
-            .chain_update(setup.as_bytes())
-            .chain_update(self.digest)
-            .finalize();
+        let hash = hash.chain_update(setup.as_bytes()).chain_update(self.digest).finalize();
         SetupId::new(std::array::from_fn(|i| hash[i]))
     }
 

@@ -26,10 +26,7 @@ pub struct Input {
 impl Input {
     /// For functions Σ Fᵢⱼ·xᵢ·yⱼ.
     pub fn new(x: &[i64], y: &[i64]) -> Self {
-        Self {
-            x: x.to_vec().into(),
-            y: y.to_vec().into(),
-        }
+        Self { x: x.to_vec().into(), y: y.to_vec().into() }
     }
 
     /// For functions Σ Fᵢⱼ·xᵢ·xⱼ of one vector.
@@ -57,10 +54,7 @@ struct Side<P> {
 
 impl<P: Point> Side<P> {
     fn new(points: Vec<P>) -> Self {
-        Self {
-            points,
-            combs: Arc::default(),
-        }
+        Self { points, combs: Arc::default() }
     }
 
     fn read(body: &mut Reader<'_>, length: usize) -> Result<Self, Error> {
@@ -83,10 +77,8 @@ impl<P: Point> Side<P> {
     /// For each i, (`on_value`·vᵢ)·generator + `on_point`·pointᵢ.
     fn combine(&self, values: &[i64], bound: u64, [on_value, on_point]: [&Scalar; 2]) -> Vec<P> {
         let unit = Secret::from(P::normalize(&[P::generator_times(on_value)]));
-        let (units, recoded) = (
-            SmallMultiples::new(&unit[0], bound as i64),
-            CombScalar::new(on_point),
-        );
+        let (units, recoded) =
+            (SmallMultiples::new(&unit[0], bound as i64), CombScalar::new(on_point));
         P::normalize(&parallel::map(values.len(), 2, |i| {
             let mut sum = match self.combs.get() {
                 Some(combs) => combs[i].times(&recoded),
@@ -105,12 +97,7 @@ impl PublicKey {
         first: Vec<G1Affine>,
         second: Vec<G2Affine>,
     ) -> Self {
-        Self {
-            params,
-            setup,
-            first: Side::new(first),
-            second: Side::new(second),
-        }
+        Self { params, setup, first: Side::new(first), second: Side::new(second) }
     }
 
     /// The parameters of this setup.
@@ -156,12 +143,10 @@ impl Encrypt for PublicKey {
             encoding: Encoding::Uncompressed,
             gamma: G1Affine::normalize(&[G1Affine::generator_times(&gamma)])[0],
             a: [0, 2].map(|i| {
-                self.first
-                    .combine(&input.x, bounds.max_input(), [&for_x[i], &for_x[i + 1]])
+                self.first.combine(&input.x, bounds.max_input(), [&for_x[i], &for_x[i + 1]])
             }),
             b: [0, 2].map(|i| {
-                self.second
-                    .combine(&input.y, bounds.max_weight(), [&for_y[i], &for_y[i + 1]])
+                self.second.combine(&input.y, bounds.max_weight(), [&for_y[i], &for_y[i + 1]])
             }),
         })
     }
@@ -207,9 +192,7 @@ impl Stored for PublicKey {
 
 impl fmt::Debug for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("PublicKey")
-            .field("setup", &self.setup)
-            .finish_non_exhaustive()
+        f.debug_struct("PublicKey").field("setup", &self.setup).finish_non_exhaustive()
     }
 }
 

@@ -14,20 +14,13 @@ type Rows = Vec<Vec<i64>>;
 
 fn setup(length: usize, max_x: u64, max_y: u64, seed: u64) -> (PublicKey, MasterKey, StdRng) {
     let mut rng = StdRng::seed_from_u64(seed);
-    let (public, master) = Params::new(Bounds::new(length, max_x, max_y).unwrap())
-        .unwrap()
-        .setup(&mut rng);
+    let (public, master) =
+        Params::new(Bounds::new(length, max_x, max_y).unwrap()).unwrap().setup(&mut rng);
     (public, master, rng)
 }
 
 fn random(rows: usize, columns: usize, bound: i64, rng: &mut StdRng) -> Rows {
-    (0..rows)
-        .map(|_| {
-            (0..columns)
-                .map(|_| rng.random_range(-bound..=bound))
-                .collect()
-        })
-        .collect()
+    (0..rows).map(|_| (0..columns).map(|_| rng.random_range(-bound..=bound)).collect()).collect()
 }
 
 fn dot(a: &[i64], b: &[i64]) -> i64 {
@@ -47,13 +40,9 @@ fn dense_functions_are_exact_to_both_extremes() {
             vec![vec![9; length]; length],
             random(length, length, 50, &mut rng),
         ];
-        let keys = matrices
-            .each_ref()
-            .map(|f| master.key_gen(&Function::dense(f).unwrap()).unwrap());
-        assert_eq!(
-            keys[1].max_result() as i64,
-            9 * (length * length) as i64 * max_x * max_y
-        );
+        let keys =
+            matrices.each_ref().map(|f| master.key_gen(&Function::dense(f).unwrap()).unwrap());
+        assert_eq!(keys[1].max_result() as i64, 9 * (length * length) as i64 * max_x * max_y);
 
         let mut inputs = [(0, 0), (0, max_y), (max_x, max_y), (-max_x, max_y)]
             .map(|(x, y)| [vec![x; length], vec![y; length]])
@@ -79,24 +68,14 @@ fn diagonal_and_sparse_functions_are_exact_alone_and_together() {
 
     let mut diagonals = random(4, 6, 40, &mut rng);
     diagonals.extend([vec![0; 6], vec![0, 0, 0, 0, 0, -1]]);
-    let mut functions: Vec<_> = diagonals
-        .iter()
-        .map(|d| Function::diagonal(d).unwrap())
-        .collect();
+    let mut functions: Vec<_> = diagonals.iter().map(|d| Function::diagonal(d).unwrap()).collect();
     functions.push(Function::sparse(6, &[(4, 0, 2), (0, 2, -3), (1, 1, 0)]).unwrap());
     let mut expected = apply(&diagonals, &products);
     expected.push(2 * x[4] * y[0] - 3 * x[0] * y[2]);
 
-    let keys: Vec<_> = functions
-        .iter()
-        .map(|function| master.key_gen(function).unwrap())
-        .collect();
+    let keys: Vec<_> = functions.iter().map(|function| master.key_gen(function).unwrap()).collect();
     assert_eq!(ciphertext.decrypt_with(&keys).unwrap(), expected);
-    assert!(
-        keys.iter()
-            .map(|key| key.decrypt(&ciphertext).unwrap())
-            .eq(expected)
-    );
+    assert!(keys.iter().map(|key| key.decrypt(&ciphertext).unwrap()).eq(expected));
     assert_eq!(ciphertext.decrypt_with(&[]), Ok(vec![]));
 }
 
@@ -104,23 +83,14 @@ fn diagonal_and_sparse_functions_are_exact_alone_and_together() {
 fn projections_are_exact_with_a_row_of_zeros_and_twice_over() {
     let (public, master, mut rng) = setup(12, 4, 3, 3);
     let [x, y] = [4, 3].map(|bound| random(1, 12, bound, &mut rng).remove(0));
-    let mut state = (
-        public.encrypt(&Input::new(&x, &y), &mut rng).unwrap(),
-        master,
-        x,
-        y,
-    );
+    let mut state = (public.encrypt(&Input::new(&x, &y), &mut rng).unwrap(), master, x, y);
     for (rows, columns, bound) in [(5, 12, 200), (3, 5, 2)] {
         let mut matrix = random(rows, columns, bound, &mut rng);
         matrix[1].fill(0);
         let (projection, (ciphertext, master, x, y)) = (Projection::new(&matrix).unwrap(), &state);
         let projected = conformance::stored(&ciphertext.project(&projection).unwrap());
-        state = (
-            projected,
-            master.project(&projection).unwrap(),
-            apply(&matrix, x),
-            apply(&matrix, y),
-        );
+        state =
+            (projected, master.project(&projection).unwrap(), apply(&matrix, x), apply(&matrix, y));
 
         let (f, (ciphertext, master, x, y)) = (random(rows, rows, 5, &mut rng), &state);
         let key = master.key_gen(&Function::dense(&f).unwrap()).unwrap();
@@ -131,33 +101,18 @@ fn projections_are_exact_with_a_row_of_zeros_and_twice_over() {
 #[test]
 fn the_search_range_follows_the_projection() {
     let (_, master, _) = setup(3, 4, 4, 4);
-    let projected = master
-        .project(&Projection::new(&[[1, -2, 3], [0, 0, -5]]).unwrap())
-        .unwrap();
-    let key = projected
-        .key_gen(&Function::diagonal(&[-7, 2]).unwrap())
-        .unwrap();
-    assert_eq!(
-        key.max_result(),
-        7 * (4 * 6) * (4 * 6) + 2 * (4 * 5) * (4 * 5)
-    );
+    let projected = master.project(&Projection::new(&[[1, -2, 3], [0, 0, -5]]).unwrap()).unwrap();
+    let key = projected.key_gen(&Function::diagonal(&[-7, 2]).unwrap()).unwrap();
+    assert_eq!(key.max_result(), 7 * (4 * 6) * (4 * 6) + 2 * (4 * 5) * (4 * 5));
 }
 
 #[test]
 fn tables_and_threads_do_not_change_a_ciphertext() {
     let (public, _, _) = setup(10, 300, 5, 5);
     let encrypt = |threads| {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let input = Input::new(&[-300; 10], &[5; 10]);
-        pool.install(|| {
-            public
-                .encrypt(&input, &mut StdRng::seed_from_u64(1))
-                .unwrap()
-                .to_bytes()
-        })
+        pool.install(|| public.encrypt(&input, &mut StdRng::seed_from_u64(1)).unwrap().to_bytes())
     };
     let plain = encrypt(1);
     assert!(encrypt(8) == plain);
@@ -168,17 +123,10 @@ fn tables_and_threads_do_not_change_a_ciphertext() {
 #[test]
 fn no_point_of_a_ciphertext_repeats() {
     let (public, _, mut rng) = setup(4, 1, 1, 6);
-    let bodies = [(); 2].map(|()| {
-        public
-            .encrypt(&Input::same(&[0; 4]), &mut rng)
-            .unwrap()
-            .compressed()
-            .to_bytes()
-    });
-    let mut pieces: Vec<&[u8]> = bodies
-        .iter()
-        .flat_map(|bytes| bytes[37..].chunks_exact(48))
-        .collect();
+    let bodies = [(); 2]
+        .map(|()| public.encrypt(&Input::same(&[0; 4]), &mut rng).unwrap().compressed().to_bytes());
+    let mut pieces: Vec<&[u8]> =
+        bodies.iter().flat_map(|bytes| bytes[37..].chunks_exact(48)).collect();
     pieces.sort_unstable();
     pieces.dedup();
     assert_eq!(pieces.len(), 2 * (1 + 4 * 6));
@@ -189,24 +137,17 @@ fn everything_survives_storage() {
     let (public, master, mut rng) = setup(2, 10, 10, 7);
     let function = conformance::stored(&Function::dense(&[[1, -2], [0, 3]]).unwrap());
     let key = conformance::stored(&conformance::stored(&master).key_gen(&function).unwrap());
-    let ciphertext = conformance::stored(&public)
-        .encrypt(&Input::new(&[10, -1], &[2, 7]), &mut rng)
-        .unwrap();
+    let ciphertext =
+        conformance::stored(&public).encrypt(&Input::new(&[10, -1], &[2, 7]), &mut rng).unwrap();
     for ciphertext in [&ciphertext, &ciphertext.compressed()] {
-        assert_eq!(
-            key.decrypt(&conformance::stored(ciphertext)),
-            Ok(20 - 140 - 21)
-        );
+        assert_eq!(key.decrypt(&conformance::stored(ciphertext)), Ok(20 - 140 - 21));
     }
     assert_eq!(ciphertext.compressed().stored_len(), 53 + 48 + 2 * 288);
     assert_eq!(conformance::stored(public.params()), *public.params());
     let projection = Projection::new(&[[1, 0], [-4, 5]]).unwrap();
     assert_eq!(conformance::stored(&projection), projection);
     #[cfg(feature = "serde")]
-    assert_eq!(
-        serde_json::from_value::<Function>(serde_json::json!(function)).unwrap(),
-        function
-    );
+    assert_eq!(serde_json::from_value::<Function>(serde_json::json!(function)).unwrap(), function);
 }
 
 fn forge<T: Stored>(object: &T, place: usize, new: &[u8]) -> Option<Error> {
@@ -219,9 +160,7 @@ fn forge<T: Stored>(object: &T, place: usize, new: &[u8]) -> Option<Error> {
 #[test]
 fn bad_input_names_the_cause() {
     let (public, master, mut rng) = setup(2, 10, 5, 8);
-    let ciphertext = public
-        .encrypt(&Input::new(&[10, 10], &[5, 5]), &mut rng)
-        .unwrap();
+    let ciphertext = public.encrypt(&Input::new(&[10, 10], &[5, 5]), &mut rng).unwrap();
     let ones = Function::diagonal(&[1, 1]).unwrap();
     let key = master.key_gen(&ones).unwrap();
     let [swap, wide] = [&[[0, 1], [1, 0]].map(Vec::from)[..], &[vec![1, 2, 3]]]
@@ -235,84 +174,27 @@ fn bad_input_names_the_cause() {
             public.encrypt(&Input::new(&[1], &[1, 1]), &mut rng).err(),
             "x has 1 entries, but must have 2",
         ),
-        (
-            public.encrypt(&Input::same(&[0, 6]), &mut rng).err(),
-            "y[1] = 6 is outside ±5",
-        ),
-        (
-            Params::new(Bounds::new(70_000, 1, 1).unwrap()).err(),
-            "the length is 70000",
-        ),
-        (
-            Function::dense(&[[1, 2, 3], [4, 5, 6]]).err(),
-            "F[0] has 3 entries, but must have 2",
-        ),
+        (public.encrypt(&Input::same(&[0, 6]), &mut rng).err(), "y[1] = 6 is outside ±5"),
+        (Params::new(Bounds::new(70_000, 1, 1).unwrap()).err(), "the length is 70000"),
+        (Function::dense(&[[1, 2, 3], [4, 5, 6]]).err(), "F[0] has 3 entries, but must have 2"),
         (Function::diagonal(&[]).err(), "the length is 0"),
-        (
-            Function::sparse(2, &[(0, 2, 1)]).err(),
-            "an entry's column is 2",
-        ),
-        (
-            Function::sparse(2, &[(1, 0, 1), (1, 0, 0)]).err(),
-            "entry (1, 0) is given twice",
-        ),
-        (
-            Projection::new(&[&[1, 2][..], &[3]]).err(),
-            "P[1] has 1 entries",
-        ),
-        (
-            Projection::new(&[[0; 0]; 0]).err(),
-            "the number of rows is 0",
-        ),
-        (
-            master.key_gen(&Function::diagonal(&[1]).unwrap()).err(),
-            "each row of F has 1 entries",
-        ),
-        (
-            master
-                .key_gen(&Function::diagonal(&[i64::MIN, 1]).unwrap())
-                .err(),
-            "could overflow",
-        ),
+        (Function::sparse(2, &[(0, 2, 1)]).err(), "an entry's column is 2"),
+        (Function::sparse(2, &[(1, 0, 1), (1, 0, 0)]).err(), "entry (1, 0) is given twice"),
+        (Projection::new(&[&[1, 2][..], &[3]]).err(), "P[1] has 1 entries"),
+        (Projection::new(&[[0; 0]; 0]).err(), "the number of rows is 0"),
+        (master.key_gen(&Function::diagonal(&[1]).unwrap()).err(), "each row of F has 1 entries"),
+        (master.key_gen(&Function::diagonal(&[i64::MIN, 1]).unwrap()).err(), "could overflow"),
         (master.project(&wide).err(), "each row of P has 3 entries"),
-        (
-            ciphertext.project(&wide).err(),
-            "each row of P has 3 entries",
-        ),
-        (
-            setup(2, 10, 5, 9)
-                .1
-                .key_gen(&ones)
-                .unwrap()
-                .decrypt(&ciphertext)
-                .err(),
-            "another setup",
-        ),
-        (
-            key.decrypt(&ciphertext.project(&swap).unwrap()).err(),
-            "another setup",
-        ),
-        (
-            key.clone().with_max_result(99).decrypt(&ciphertext).err(),
-            "not between -99 and 99",
-        ),
-        (
-            forge::<Ciphertext>(&ciphertext, 37, &identity),
-            "first point is the identity",
-        ),
-        (
-            forge(&ciphertext, 37 + 96 + 95, &[0, 0]),
-            "not on its curve",
-        ),
-        (
-            forge(&ciphertext.compressed(), 37 + 48, &outside),
-            "outside its subgroup",
-        ),
+        (ciphertext.project(&wide).err(), "each row of P has 3 entries"),
+        (setup(2, 10, 5, 9).1.key_gen(&ones).unwrap().decrypt(&ciphertext).err(), "another setup"),
+        (key.decrypt(&ciphertext.project(&swap).unwrap()).err(), "another setup"),
+        (key.clone().with_max_result(99).decrypt(&ciphertext).err(), "not between -99 and 99"),
+        (forge::<Ciphertext>(&ciphertext, 37, &identity), "first point is the identity"),
+        (forge(&ciphertext, 37 + 96 + 95, &[0, 0]), "not on its curve"),
+        (forge(&ciphertext.compressed(), 37 + 48, &outside), "outside its subgroup"),
         (forge(&public, 52, &identity), "public key is the identity"),
     ] {
-        let error = error
-            .unwrap_or_else(|| panic!("no error: {message}"))
-            .to_string();
+        let error = error.unwrap_or_else(|| panic!("no error: {message}")).to_string();
         assert!(error.contains(message), "{error}");
     }
 }
@@ -326,16 +208,7 @@ fn a_solver_of_ones_own_sets_the_limits() {
     let solver =
         Solver::with_options(SolverOptions::new().memory_budget(1000).step_limit(100)).unwrap();
 
-    let error = large
-        .decrypt_using(std::slice::from_ref(&key), &solver)
-        .unwrap_err()
-        .to_string();
-    assert!(
-        error.contains("gave up") && error.contains("higher step limit"),
-        "{error}"
-    );
-    assert_eq!(
-        small.decrypt_fixed_iteration(&key.with_max_result(1000), &solver),
-        Ok(-900)
-    );
+    let error = large.decrypt_using(std::slice::from_ref(&key), &solver).unwrap_err().to_string();
+    assert!(error.contains("gave up") && error.contains("higher step limit"), "{error}");
+    assert_eq!(small.decrypt_fixed_iteration(&key.with_max_result(1000), &solver), Ok(-900));
 }

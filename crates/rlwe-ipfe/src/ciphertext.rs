@@ -48,8 +48,7 @@ impl Shape {
     }
 
     pub(crate) fn stored_len(self) -> u64 {
-        self.packed_len()
-            .saturating_add(FRAME_LEN as u64 + SHAPE_LEN)
+        self.packed_len().saturating_add(FRAME_LEN as u64 + SHAPE_LEN)
     }
 
     fn head_len(self) -> usize {
@@ -58,19 +57,13 @@ impl Shape {
 
     fn packed_len(self) -> u64 {
         let slot_len = self.length as u64 * self.row_width as u64;
-        slot_len
-            .saturating_mul(self.slots as u64)
-            .saturating_add(self.head_len() as u64)
+        slot_len.saturating_mul(self.slots as u64).saturating_add(self.head_len() as u64)
     }
 }
 
 impl Ciphertext {
     pub(crate) fn zeroed(setup: SetupId, shape: Shape) -> Self {
-        Self {
-            setup,
-            shape,
-            packed: Buffer::zeroed(shape.packed_len() as usize + PADDING),
-        }
+        Self { setup, shape, packed: Buffer::zeroed(shape.packed_len() as usize + PADDING) }
     }
 
     /// The number of vectors that it holds.
@@ -91,9 +84,7 @@ impl Ciphertext {
             return Err(Error::ForeignSetup { object: "key" });
         }
         let head = self.transformed_head(first.params().ring());
-        Ok(parallel::map(keys.len(), 8, |key| {
-            keys[key].open(self, &head)
-        }))
+        Ok(parallel::map(keys.len(), 8, |key| keys[key].open(self, &head)))
     }
 
     pub(crate) fn shape(&self) -> Shape {
@@ -109,8 +100,7 @@ impl Ciphertext {
     pub(crate) fn transformed_head(&self, ring: &Ring) -> Buffer<u32> {
         let mut head = Buffer::zeroed(ring.polynomial_len());
         let packed = &self.packed[..self.shape.head_len() + PADDING];
-        ring.fractions
-            .lift(packed, self.shape.head_width, ring.parts_mut(&mut head));
+        ring.fractions.lift(packed, self.shape.head_width, ring.parts_mut(&mut head));
         for (plan, part) in ring.parts_mut(&mut head) {
             checked(plan.forward(part));
         }
@@ -123,9 +113,7 @@ impl Ciphertext {
         weights: &[i64],
         range: Range<usize>,
     ) -> Zeroizing<Vec<u128>> {
-        let Shape {
-            slots, row_width, ..
-        } = self.shape;
+        let Shape { slots, row_width, .. } = self.shape;
         let rows = &self.packed[self.shape.head_len() + range.start * row_width..];
         // Sums in the narrowest word that holds a fraction.
         macro_rules! sums_in {
@@ -139,9 +127,7 @@ impl Ciphertext {
                     }
                 }
                 Zeroizing::new(
-                    sums.iter()
-                        .map(|&sum| u128::from(sum) << (128 - 8 * $width))
-                        .collect(),
+                    sums.iter().map(|&sum| u128::from(sum) << (128 - 8 * $width)).collect(),
                 )
             }};
         }
@@ -165,16 +151,8 @@ impl Stored for Ciphertext {
     }
 
     fn write_body(&self, body: &mut Writer<'_>) {
-        let Shape {
-            degree,
-            length,
-            slots,
-            head_width,
-            row_width,
-        } = self.shape;
-        [degree, length, slots]
-            .into_iter()
-            .for_each(|count| body.count(count));
+        let Shape { degree, length, slots, head_width, row_width } = self.shape;
+        [degree, length, slots].into_iter().for_each(|count| body.count(count));
         body.bytes(&[head_width as u8, row_width as u8]);
         body.bytes(&self.packed[..self.shape.packed_len() as usize]);
     }
@@ -188,17 +166,11 @@ impl Stored for Ciphertext {
             row_width: body.u8()?.into(),
         };
         if !shape.is_valid() {
-            return Err(Error::invalid(
-                "no parameters give a ciphertext of this shape",
-            ));
+            return Err(Error::invalid("no parameters give a ciphertext of this shape"));
         }
         body.require(shape.packed_len())?;
         let packed = Buffer::try_zeroed(shape.packed_len() as usize + PADDING).ok_or(NO_MEMORY)?;
-        let mut ciphertext = Self {
-            setup,
-            shape,
-            packed,
-        };
+        let mut ciphertext = Self { setup, shape, packed };
         body.fill(&mut ciphertext.packed[..shape.packed_len() as usize])?;
         Ok(ciphertext)
     }
@@ -207,9 +179,6 @@ impl Stored for Ciphertext {
 impl fmt::Debug for Ciphertext {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Ciphertext");
-        fields
-            .field("setup", &self.setup)
-            .field("slots", &self.slots())
-            .finish_non_exhaustive()
+        fields.field("setup", &self.setup).field("slots", &self.slots()).finish_non_exhaustive()
     }
 }

@@ -26,9 +26,9 @@ pub(crate) struct Fractions {
 }
 
 fn power(base: u64, exponent: u64, p: u64) -> u64 {
-    (0..u64::BITS).rev().fold(1, |power, bit| {
-        power * power % p * base.pow((exponent >> bit & 1) as u32) % p
-    })
+    (0..u64::BITS)
+        .rev()
+        .fold(1, |power, bit| power * power % p * base.pow((exponent >> bit & 1) as u32) % p)
 }
 
 impl Fractions {
@@ -44,29 +44,19 @@ impl Fractions {
                 remainder = dividend % p;
                 (dividend / p) as u32
             };
-            (
-                (0..4).fold(0, |bits, _| bits << 32 | u128::from(digit())),
-                digit(),
-            )
+            ((0..4).fold(0, |bits, _| bits << 32 | u128::from(digit())), digit())
         };
         let modulus = primes.iter().fold(1u128, |q, &p| q.wrapping_mul(p.into()));
-        Self {
-            units: primes.iter().map(unit).collect(),
-            modulus,
-        }
+        Self { units: primes.iter().map(unit).collect(), modulus }
     }
 
     /// The fraction of value `index`, in units of 2^−128. `residues` has an equal piece for each prime.
     pub(crate) fn of(&self, residues: &[u32], stride: usize, index: usize) -> u128 {
-        self.units
-            .iter()
-            .enumerate()
-            .fold(0, |sum: u128, (prime, &(high, low))| {
-                let residue = residues[prime * stride + index];
-                let carry = (u64::from(residue) * u64::from(low)) >> 32;
-                sum.wrapping_add(high.wrapping_mul(residue.into()))
-                    .wrapping_add(carry.into())
-            })
+        self.units.iter().enumerate().fold(0, |sum: u128, (prime, &(high, low))| {
+            let residue = residues[prime * stride + index];
+            let carry = (u64::from(residue) * u64::from(low)) >> 32;
+            sum.wrapping_add(high.wrapping_mul(residue.into())).wrapping_add(carry.into())
+        })
     }
 
     /// Fills `packed` with the first values' fractions, each rounded to `width` little-endian bytes.
@@ -74,9 +64,7 @@ impl Fractions {
         let stride = residues.len() / self.units.len();
         if width >= 8 {
             for (index, bytes) in packed.chunks_exact_mut(width).enumerate() {
-                let rounded = self
-                    .of(residues, stride, index)
-                    .wrapping_add(1 << (127 - 8 * width));
+                let rounded = self.of(residues, stride, index).wrapping_add(1 << (127 - 8 * width));
                 bytes.copy_from_slice(&rounded.to_le_bytes()[16 - width..]);
             }
             return;
@@ -93,9 +81,7 @@ impl Fractions {
                         for (sum, &residue) in sums.iter_mut().zip(&residues[tile * TILE..]) {
                             let residue = u64::from(residue);
                             let carry = residue.wrapping_mul(low) >> 32;
-                            *sum = sum
-                                .wrapping_add(residue.wrapping_mul(high))
-                                .wrapping_add(carry);
+                            *sum = sum.wrapping_add(residue.wrapping_mul(high)).wrapping_add(carry);
                         }
                     }
                     pack(sums, width, packed);
@@ -120,14 +106,10 @@ impl Fractions {
             let mask = (1u64 << (bits - shift).min(LIMB_BITS)) - 1;
             let product =
                 |i| u128::from_le_bytes(word_at(packed, i * width)).wrapping_mul(self.modulus);
-            (0..count)
-                .map(|i| ((product(i) >> shift) as u64 & mask) as i64)
-                .collect()
+            (0..count).map(|i| ((product(i) >> shift) as u64 & mask) as i64).collect()
         };
-        let limbs: Vec<_> = (0..bits)
-            .step_by(LIMB_BITS)
-            .map(|shift| (shift, limb(shift)))
-            .collect();
+        let limbs: Vec<_> =
+            (0..bits).step_by(LIMB_BITS).map(|shift| (shift, limb(shift))).collect();
         for (plan, part) in parts {
             let p = u64::from(plan.modulus());
             for (shift, limb) in &limbs {
@@ -142,10 +124,8 @@ impl Fractions {
 #[inline(always)]
 fn pack(words: &[u64], width: usize, packed: &mut [u8]) {
     for (index, word) in words.iter().enumerate() {
-        let (bytes, rest) = (
-            (word >> (64 - 8 * width)).to_le_bytes(),
-            &mut packed[index * width..],
-        );
+        let (bytes, rest) =
+            ((word >> (64 - 8 * width)).to_le_bytes(), &mut packed[index * width..]);
         // Storing a whole word is much faster, and the next one overwrites the excess.
         match rest.first_chunk_mut() {
             Some(whole) => *whole = bytes,
@@ -166,8 +146,6 @@ pub(crate) fn word_at<const N: usize>(packed: &[u8], offset: usize) -> [u8; N] {
 /// The nearest multiple of 1/`count` to a fraction in [−½, ½), as its numerator.
 pub(crate) fn nearest_multiple(fraction: u128, count: u64) -> i64 {
     let carry = (u128::from(fraction as u64).wrapping_mul(count.into()) >> 64) as i128;
-    let scaled = (fraction as i128 >> 64)
-        .wrapping_mul(count.into())
-        .wrapping_add(carry);
+    let scaled = (fraction as i128 >> 64).wrapping_mul(count.into()).wrapping_add(carry);
     (scaled.wrapping_add(1 << 63) >> 64) as i64
 }

@@ -33,19 +33,14 @@ fn width(bound: u64) -> usize {
 
 fn pack(values: &[i64], bound: u64, packed: &mut [u8]) {
     for (bytes, value) in packed.chunks_exact_mut(width(bound)).zip(values) {
-        bytes
-            .iter_mut()
-            .zip(value.to_le_bytes())
-            .for_each(|(stored, byte)| *stored = byte);
+        bytes.iter_mut().zip(value.to_le_bytes()).for_each(|(stored, byte)| *stored = byte);
     }
 }
 
 fn unpack(packed: &[u8], bound: u64) -> Result<SecretBuffer<i64>, Error> {
     let mut values = SecretBuffer::zeroed(packed.len() / width(bound));
     for (value, bytes) in values.iter_mut().zip(packed.chunks_exact(width(bound))) {
-        let at_top = bytes
-            .iter()
-            .fold(0, |word, &byte| word >> 8 | u64::from(byte) << 56);
+        let at_top = bytes.iter().fold(0, |word, &byte| word >> 8 | u64::from(byte) << 56);
         *value = at_top as i64 >> (64 - 8 * bytes.len());
     }
     // The usual error would show a secret value.
@@ -64,21 +59,11 @@ impl FunctionKey {
         let mut packed = SecretBuffer::zeroed(Self::packed_len(params));
         let (packed_weights, packed_coefficients) = packed.split_at_mut(Self::weights_len(params));
         pack(weights, params.bounds().max_weight(), packed_weights);
-        pack(
-            coefficients,
-            params.max_key_coefficient(),
-            packed_coefficients,
-        );
+        pack(coefficients, params.max_key_coefficient(), packed_coefficients);
         let mut kept = SecretBuffer::zeroed(weights.len());
         kept.copy_from_slice(weights);
         let transformed = params.ring().transform(coefficients);
-        Self {
-            params: params.clone(),
-            setup,
-            weights: kept,
-            packed,
-            transformed,
-        }
+        Self { params: params.clone(), setup, weights: kept, packed, transformed }
     }
 
     fn weights_len(params: &Params) -> usize {
@@ -108,9 +93,7 @@ impl FunctionKey {
     pub(crate) fn check_fits(&self, ciphertext: &Ciphertext) -> Result<(), Error> {
         ciphertext.setup_id().check(self.setup, "key")?;
         if ciphertext.shape() != self.params.shape(ciphertext.slots()) {
-            return Err(Error::invalid(
-                "the ciphertext's shape is not that of its setup",
-            ));
+            return Err(Error::invalid("the ciphertext's shape is not that of its setup"));
         }
         Ok(())
     }
@@ -120,11 +103,7 @@ impl FunctionKey {
         let (ring, slots) = (self.params.ring(), ciphertext.slots());
         let stride = slots.next_power_of_two();
         let mut masks = SecretBuffer::zeroed(ring.plans.len() * stride);
-        ring.slots_of_product(
-            [head, &self.transformed],
-            slots,
-            masks.chunks_exact_mut(stride),
-        );
+        ring.slots_of_product([head, &self.transformed], slots, masks.chunks_exact_mut(stride));
 
         let (mut results, count) = (vec![0; slots], result_count(self.params.bounds()));
         let grain = GRAIN.div_ceil(TILE * self.weights.len());
@@ -178,23 +157,14 @@ impl Stored for FunctionKey {
         body.fill(&mut packed)?;
         let (weights, coefficients) = packed.split_at(Self::weights_len(&params));
         let weights = unpack(weights, params.bounds().max_weight())?;
-        let transformed = params
-            .ring()
-            .transform(&unpack(coefficients, params.max_key_coefficient())?);
-        Ok(Self {
-            params,
-            setup,
-            weights,
-            packed,
-            transformed,
-        })
+        let transformed =
+            params.ring().transform(&unpack(coefficients, params.max_key_coefficient())?);
+        Ok(Self { params, setup, weights, packed, transformed })
     }
 }
 
 impl fmt::Debug for FunctionKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("FunctionKey")
-            .field("setup", &self.setup)
-            .finish_non_exhaustive()
+        f.debug_struct("FunctionKey").field("setup", &self.setup).finish_non_exhaustive()
     }
 }

@@ -38,11 +38,7 @@ impl MasterKey {
     }
 
     fn blank(params: Params) -> Self {
-        Self {
-            params,
-            seed: SecretBuffer::zeroed(SEED_LEN),
-            secrets: OnceLock::new(),
-        }
+        Self { params, seed: SecretBuffer::zeroed(SEED_LEN), secrets: OnceLock::new() }
     }
 
     /// The parameters of this setup.
@@ -63,10 +59,7 @@ impl MasterKey {
     pub fn key_gen_batch(&self, weights: &[impl AsRef<[i64]>]) -> Result<Vec<FunctionKey>, Error> {
         let weights: Vec<&[i64]> = weights.iter().map(AsRef::as_ref).collect();
         for (index, y) in weights.iter().enumerate() {
-            self.params
-                .bounds()
-                .check_weights(y)
-                .map_err(|error| error.in_batch(index))?;
+            self.params.bounds().check_weights(y).map_err(|error| error.in_batch(index))?;
         }
         Ok(self.function_keys(&weights))
     }
@@ -75,12 +68,7 @@ impl MasterKey {
         let (setup, degree) = (self.setup_id(), self.params.degree());
         let sums = self.secrets().weighted_sums(degree, weights);
         parallel::map(weights.len(), 4, |key| {
-            FunctionKey::new(
-                &self.params,
-                setup,
-                weights[key],
-                &sums[key * degree..][..degree],
-            )
+            FunctionKey::new(&self.params, setup, weights[key], &sums[key * degree..][..degree])
         })
     }
 
@@ -112,15 +100,11 @@ impl MasterKey {
         let (a, rows) = polynomials.split_at_mut(len);
         // A uniform polynomial is uniform when transformed too, so it is drawn in that form.
         for (prime, (plan, part)) in ring.parts_mut(a).enumerate() {
-            streams
-                .open(Purpose::Uniform, prime)
-                .fill_below(plan.modulus(), part);
+            streams.open(Purpose::Uniform, prime).fill_below(plan.modulus(), part);
         }
 
         let mut kept = kept.chunks_exact_mut(degree);
-        let rows = rows
-            .chunks_exact_mut(len)
-            .map(|row| (row, kept.next().unwrap_or_default()));
+        let rows = rows.chunks_exact_mut(len).map(|row| (row, kept.next().unwrap_or_default()));
         let scratch = || {
             let drawn = SecretBuffer::<T::Sum>::zeroed(2 * degree);
             (Scratch::new(), drawn, SecretBuffer::<u32>::zeroed(degree))
@@ -199,18 +183,12 @@ impl Stored for MasterKey {
 
 impl Clone for MasterKey {
     fn clone(&self) -> Self {
-        Self {
-            params: self.params.clone(),
-            seed: self.seed.clone(),
-            secrets: OnceLock::new(),
-        }
+        Self { params: self.params.clone(), seed: self.seed.clone(), secrets: OnceLock::new() }
     }
 }
 
 impl fmt::Debug for MasterKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MasterKey")
-            .field("setup", &self.setup_id())
-            .finish_non_exhaustive()
+        f.debug_struct("MasterKey").field("setup", &self.setup_id()).finish_non_exhaustive()
     }
 }

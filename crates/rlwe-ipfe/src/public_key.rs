@@ -40,21 +40,12 @@ impl Values {
     fn new(params: &Params, count: usize) -> Self {
         let stride = count.next_multiple_of(VECTOR_PAIR);
         let residues = SecretBuffer::zeroed(params.primes().len() * stride);
-        Self {
-            stride,
-            residues,
-            terms: SecretBuffer::zeroed(stride),
-            sampler: Scratch::new(),
-        }
+        Self { stride, residues, terms: SecretBuffer::zeroed(stride), sampler: Scratch::new() }
     }
 
     /// Adds the terms, times each prime's scale.
     fn add_terms(&mut self, params: &Params, scales: impl Iterator<Item = u32>) {
-        let parts = params
-            .ring()
-            .plans
-            .iter()
-            .zip(self.residues.chunks_exact_mut(self.stride));
+        let parts = params.ring().plans.iter().zip(self.residues.chunks_exact_mut(self.stride));
         for ((plan, residues), scale) in parts.zip(scales) {
             checked(plan.scale_add(residues, &self.terms, scale));
         }
@@ -63,11 +54,7 @@ impl Values {
 
 impl PublicKey {
     pub(crate) fn new(params: Params, setup: SetupId, polynomials: Buffer<u32>) -> Self {
-        Self {
-            params,
-            setup,
-            polynomials,
-        }
+        Self { params, setup, polynomials }
     }
 
     #[cfg(test)]
@@ -99,17 +86,14 @@ impl PublicKey {
 
     fn check_batch(&self, inputs: &[&[i64]]) -> Result<(), Error> {
         let bounds = self.params.bounds();
-        let checks = parallel::map(
-            inputs.len(),
-            (1usize << 18).div_ceil(bounds.length()),
-            |slot| {
+        let checks =
+            parallel::map(inputs.len(), (1usize << 18).div_ceil(bounds.length()), |slot| {
                 let check = Simd::chosen().run(
                     #[inline(always)]
                     || bounds.check_input(inputs[slot]),
                 );
                 check.map_err(|error| error.in_batch(slot))
-            },
-        );
+            });
         checks.into_iter().collect()
     }
 
@@ -127,8 +111,7 @@ impl PublicKey {
         parallel::for_each(blocks, 4, scratch, |values, block, packed| {
             let noise = streams.open(Purpose::Rows, block);
             self.encrypt_block(block * BLOCK_ROWS, inputs, &r, noise, values);
-            ring.fractions
-                .round(&values.residues, shape.row_width, packed);
+            ring.fractions.round(&values.residues, shape.row_width, packed);
         });
         ciphertext
     }
@@ -138,23 +121,14 @@ impl PublicKey {
         let (ring, gaussian) = (self.params.ring(), &self.params.noise().head);
         let degree = ring.degree();
         let mut values = Values::new(&self.params, degree);
-        gaussian.fill(
-            streams.open(Purpose::Head, 0),
-            &mut values.terms,
-            &mut values.sampler,
-        );
+        gaussian.fill(streams.open(Purpose::Head, 0), &mut values.terms, &mut values.sampler);
         let r = ring.transform(&values.terms);
 
         let a = &self.polynomials[..ring.polynomial_len()];
         ring.slots_of_product([a, &r], degree, values.residues.chunks_exact_mut(degree));
-        gaussian.fill(
-            streams.open(Purpose::Head, 1),
-            &mut values.terms,
-            &mut values.sampler,
-        );
+        gaussian.fill(streams.open(Purpose::Head, 1), &mut values.terms, &mut values.sampler);
         values.add_terms(&self.params, std::iter::repeat(1));
-        ring.fractions
-            .round(&values.residues, packed.len() / degree, packed);
+        ring.fractions.round(&values.residues, packed.len() / degree, packed);
         r
     }
 
@@ -169,25 +143,14 @@ impl PublicKey {
     ) {
         let (ring, slots) = (self.params.ring(), inputs.len());
         let rows = BLOCK_ROWS.min(self.params.bounds().length() - first);
-        let keys = self
-            .polynomials
-            .chunks_exact(ring.polynomial_len())
-            .skip(1 + first);
+        let keys = self.polynomials.chunks_exact(ring.polynomial_len()).skip(1 + first);
         for (row, key) in keys.take(rows).enumerate() {
             let residues = values.residues.chunks_exact_mut(values.stride);
-            ring.slots_of_product(
-                [key, r],
-                slots,
-                residues.map(|part| &mut part[row * slots..]),
-            );
+            ring.slots_of_product([key, r], slots, residues.map(|part| &mut part[row * slots..]));
         }
 
         let row_noise = &self.params.noise().row;
-        row_noise.fill(
-            noise,
-            &mut values.terms[..rows * slots],
-            &mut values.sampler,
-        );
+        row_noise.fill(noise, &mut values.terms[..rows * slots], &mut values.sampler);
         values.add_terms(&self.params, std::iter::repeat(1));
 
         let terms = &mut *values.terms;
@@ -241,31 +204,21 @@ impl Stored for PublicKey {
         let len = (params.bounds().length() + 1) * params.ring().polynomial_len();
         body.require(4 * len as u64)?;
         let mut polynomials = Buffer::<u32>::try_zeroed(len).ok_or(NO_MEMORY)?;
-        for (part, &p) in polynomials
-            .chunks_exact_mut(params.degree())
-            .zip(params.primes().iter().cycle())
+        for (part, &p) in
+            polynomials.chunks_exact_mut(params.degree()).zip(params.primes().iter().cycle())
         {
             body.fill(bytemuck::cast_slice_mut(part))?;
-            part.iter_mut()
-                .for_each(|value| *value = u32::from_le(*value));
+            part.iter_mut().for_each(|value| *value = u32::from_le(*value));
             if part.iter().fold(false, |any, &value| any | (value >= p)) {
-                return Err(Error::invalid(
-                    "a value of the public key is not below its prime",
-                ));
+                return Err(Error::invalid("a value of the public key is not below its prime"));
             }
         }
-        Ok(Self {
-            params,
-            setup,
-            polynomials,
-        })
+        Ok(Self { params, setup, polynomials })
     }
 }
 
 impl fmt::Debug for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("PublicKey")
-            .field("setup", &self.setup)
-            .finish_non_exhaustive()
+        f.debug_struct("PublicKey").field("setup", &self.setup).finish_non_exhaustive()
     }
 }

@@ -29,15 +29,7 @@ fn draw(
 /// Coefficient `k` of a·b modulo xⁿ + 1.
 fn coefficient(a: &[i128], b: &[i128], k: usize) -> i128 {
     let n = a.len();
-    (0..n)
-        .map(|i| {
-            if i <= k {
-                a[i] * b[k - i]
-            } else {
-                -a[i] * b[n + k - i]
-            }
-        })
-        .sum()
+    (0..n).map(|i| if i <= k { a[i] * b[k - i] } else { -a[i] * b[n + k - i] }).sum()
 }
 
 /// The coefficients modulo q of a transformed polynomial, by Garner's rule.
@@ -46,9 +38,9 @@ fn coefficients(params: &Params, transformed: &[u32]) -> Vec<i128> {
     for (plan, part) in params.ring().parts(transformed) {
         let (mut residues, p) = (part.to_vec(), i128::from(plan.modulus()));
         plan.inverse(&mut residues).unwrap();
-        let inverse = (0..32).rev().fold(1, |x, bit| {
-            x * x % p * (modulus % p).pow((p as u32 - 2) >> bit & 1) % p
-        });
+        let inverse = (0..32)
+            .rev()
+            .fold(1, |x, bit| x * x % p * (modulus % p).pow((p as u32 - 2) >> bit & 1) % p);
         for (value, residue) in values.iter_mut().zip(residues) {
             *value += ((i128::from(residue) - *value) * inverse).rem_euclid(p) * modulus;
         }
@@ -68,10 +60,7 @@ fn keys_and_ciphertexts_are_the_papers() {
     let (n, length, [sigma_1, sigma_2, sigma_3]) = (2048, 64, params.deviations());
     let q: i128 = params.primes().iter().map(|&p| i128::from(p)).product();
     let (public, master) = params.setup(&mut StdRng::seed_from_u64(1));
-    let polynomials = public
-        .polynomials()
-        .chunks(3 * n)
-        .map(|p| coefficients(&params, p));
+    let polynomials = public.polynomials().chunks(3 * n).map(|p| coefficients(&params, p));
     let polynomials: Vec<Vec<i128>> = polynomials.collect();
     let (a, rows) = polynomials.split_first().unwrap();
 
@@ -87,16 +76,11 @@ fn keys_and_ciphertexts_are_the_papers() {
 
     for (slots, spacing) in [(1, n), (3, n / 4), (17, n / 32)] {
         let entry = |slot: usize, i: usize| ((slot + 3 * i) % 5) as i64 - 2;
-        let inputs: Vec<Vec<i64>> = (0..slots)
-            .map(|slot| (0..length).map(|i| entry(slot, i)).collect())
-            .collect();
-        let mut ciphertext = public
-            .encrypt_batch(&inputs, &mut StdRng::seed_from_u64(2))
-            .unwrap();
-        let (streams, shape) = (
-            Streams::random(&mut StdRng::seed_from_u64(2)),
-            params.shape(slots),
-        );
+        let inputs: Vec<Vec<i64>> =
+            (0..slots).map(|slot| (0..length).map(|i| entry(slot, i)).collect()).collect();
+        let mut ciphertext = public.encrypt_batch(&inputs, &mut StdRng::seed_from_u64(2)).unwrap();
+        let (streams, shape) =
+            (Streams::random(&mut StdRng::seed_from_u64(2)), params.shape(slots));
 
         let [r, f_0] = [0, 1].map(|index| draw(sigma_2, &streams, Purpose::Head, index, n));
         let head =

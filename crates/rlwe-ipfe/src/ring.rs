@@ -27,16 +27,11 @@ impl Ring {
         // ⌊q/K⌋ mod p is ⌊(q mod Kp)/K⌋, and that needs no long arithmetic.
         let step = |&p: &u32| {
             let modulus = u128::from(result_count) * u128::from(p);
-            let q = primes
-                .iter()
-                .fold(1, |q, &prime| q * u128::from(prime) % modulus);
+            let q = primes.iter().fold(1, |q, &prime| q * u128::from(prime) % modulus);
             (q / u128::from(result_count)) as u32
         };
         Self {
-            plans: primes
-                .iter()
-                .map(|&p| checked(Plan::new(degree, p)))
-                .collect(),
+            plans: primes.iter().map(|&p| checked(Plan::new(degree, p))).collect(),
             fractions: Fractions::new(primes),
             steps: primes.iter().map(step).collect(),
         }
@@ -56,18 +51,14 @@ impl Ring {
         &self,
         polynomial: &'a [u32],
     ) -> impl Iterator<Item = (&Plan, &'a [u32])> {
-        self.plans
-            .iter()
-            .zip(polynomial.chunks_exact(self.degree()))
+        self.plans.iter().zip(polynomial.chunks_exact(self.degree()))
     }
 
     pub(crate) fn parts_mut<'a>(
         &self,
         polynomial: &'a mut [u32],
     ) -> impl Iterator<Item = (&Plan, &'a mut [u32])> {
-        self.plans
-            .iter()
-            .zip(polynomial.chunks_exact_mut(self.degree()))
+        self.plans.iter().zip(polynomial.chunks_exact_mut(self.degree()))
     }
 
     pub(crate) fn transform<T: Signed>(&self, coefficients: &[T]) -> SecretBuffer<u32> {

@@ -67,10 +67,7 @@ impl Secrets {
         fn fill<T: Coefficient>(params: &Params, streams: &Streams, rows: &mut [T]) {
             let rows = rows.chunks_exact_mut(params.degree());
             parallel::for_each(rows, 8, Scratch::new, |scratch, index, row| {
-                params
-                    .noise()
-                    .key
-                    .fill(streams.open(Purpose::Secret, index), row, scratch);
+                params.noise().key.fill(streams.open(Purpose::Secret, index), row, scratch);
             });
         }
         let mut secrets = Self::zeroed(params);
@@ -95,17 +92,11 @@ fn weighted_sums<T: Coefficient>(
     degree: usize,
     weights: &[&[i64]],
 ) -> SecretBuffer<i64> {
-    let grain = GRAIN.div_ceil(
-        (rows.len() / degree * COLUMNS)
-            .saturating_mul(weights.len())
-            .max(1),
-    );
+    let grain =
+        GRAIN.div_ceil((rows.len() / degree * COLUMNS).saturating_mul(weights.len()).max(1));
     let tiles = parallel::map(degree / COLUMNS, grain, |tile| {
         let mut sums = SecretBuffer::zeroed(weights.len() * COLUMNS);
-        let rows: Vec<&[T]> = rows
-            .chunks_exact(degree)
-            .map(|row| &row[tile * COLUMNS..])
-            .collect();
+        let rows: Vec<&[T]> = rows.chunks_exact(degree).map(|row| &row[tile * COLUMNS..]).collect();
         Simd::chosen().run(
             #[inline(always)]
             || {

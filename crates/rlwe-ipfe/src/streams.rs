@@ -70,10 +70,9 @@ impl Stream<'_> {
         );
         self.counter += pairs.len() as u64;
         self.cipher
-            .encrypt_blocks(Array::cast_slice_from_core_mut(bytemuck::cast_slice_mut::<
-                _,
-                [u8; 16],
-            >(pairs)));
+            .encrypt_blocks(Array::cast_slice_from_core_mut(
+                bytemuck::cast_slice_mut::<_, [u8; 16]>(pairs),
+            ));
     }
 
     /// Fills `values` uniformly below `p`, by rejection. The values are public.
@@ -83,9 +82,8 @@ impl Stream<'_> {
             self.fill(&mut words);
             words
         });
-        let candidates = words
-            .flatten()
-            .map(|word| u64::from_le(word) as u32 & u32::MAX >> p.leading_zeros());
+        let candidates =
+            words.flatten().map(|word| u64::from_le(word) as u32 & u32::MAX >> p.leading_zeros());
         for (value, accepted) in values.iter_mut().zip(candidates.filter(|&c| c < p)) {
             *value = accepted;
         }
@@ -100,9 +98,7 @@ mod tests {
     #[test]
     fn streams_are_aes_of_the_documented_blocks() {
         let mut words = [0; 4];
-        Streams::new(&[7; 32])
-            .open(Purpose::Error, 5)
-            .fill(&mut words);
+        Streams::new(&[7; 32]).open(Purpose::Error, 5).fill(&mut words);
         let bytes = words.map(u64::to_ne_bytes).concat();
         assert_eq!(
             hex::encode(bytes),

@@ -13,11 +13,7 @@ use rlwe_ipfe::{Params, Preset};
 fn vectors(count: usize, length: usize, bound: u64, rng: &mut StdRng) -> Vec<Vec<i64>> {
     let bound = bound as i64;
     let mut vectors = vec![vec![-bound; length], vec![bound; length], vec![0; length]];
-    vectors.resize_with(count, || {
-        (0..length)
-            .map(|_| rng.random_range(-bound..=bound))
-            .collect()
-    });
+    vectors.resize_with(count, || (0..length).map(|_| rng.random_range(-bound..=bound)).collect());
     vectors
 }
 
@@ -34,13 +30,7 @@ fn batch_results(params: &Params, slots: usize, seed: u64) -> [Vec<Vec<i64>>; 2]
     let found = ciphertext.decrypt_with(&keys).unwrap();
     assert_eq!(keys[3].decrypt_batch(&ciphertext).unwrap(), found[3]);
     let dot = |x: &[i64], y: &[i64]| x.iter().zip(y).map(|(x, y)| x * y).sum();
-    [
-        found,
-        weights
-            .iter()
-            .map(|y| inputs.iter().map(|x| dot(x, y)).collect())
-            .collect(),
-    ]
+    [found, weights.iter().map(|y| inputs.iter().map(|x| dot(x, y)).collect()).collect()]
 }
 
 #[test]
@@ -106,12 +96,8 @@ fn the_iris_set_has_room_for_its_rounding() {
 /// The largest power of two that is served in each direction has the least room in its words.
 #[test]
 fn the_largest_bounds_are_exact() {
-    for shape in [
-        |b| (1, b, 1),
-        |b| (1, 1, b),
-        |b| (3, b, b),
-        |b| (3, b >> 12, b),
-    ] as [fn(u64) -> _; 4]
+    for shape in
+        [|b| (1, b, 1), |b| (1, 1, b), |b| (3, b, b), |b| (3, b >> 12, b)] as [fn(u64) -> _; 4]
     {
         let served = (0..62).rev().find_map(|bits| {
             let (length, max_input, max_weight) = shape(1 << bits);
@@ -128,9 +114,7 @@ fn every_result_of_a_small_range_decodes() {
     let rng = &mut StdRng::seed_from_u64(5);
     let (public, master) = params.setup(rng);
     let inputs: Vec<[i64; 1]> = (-1000..=1000).map(|x| [x]).collect();
-    let found = master
-        .key_gen(&[1])
-        .unwrap()
-        .decrypt_batch(&public.encrypt_batch(&inputs, rng).unwrap());
+    let found =
+        master.key_gen(&[1]).unwrap().decrypt_batch(&public.encrypt_batch(&inputs, rng).unwrap());
     assert_eq!(found.unwrap(), inputs.as_flattened());
 }

@@ -43,12 +43,7 @@ pub(super) fn rows(
         }
         record.check_shape(&header, shift)?;
         let cell = |index: usize| record.cells[columns[index] + shift].clone();
-        let row = Row {
-            line,
-            time: cell(0),
-            value: cell(1),
-            device: device.map(|_| cell(2)),
-        };
+        let row = Row { line, time: cell(0), value: cell(1), device: device.map(|_| cell(2)) };
         match row.device.as_deref() {
             None | Some("") if row.time.is_empty() && row.value.is_empty() => {}
             _ if row.time.is_empty() => {
@@ -153,11 +148,7 @@ impl Record {
             cells.filter(|c| matches(c.1)).map(|c| c.0).collect()
         };
         let (exact, loose) = (matching(&|cell| cell == name), folded(name));
-        if exact.is_empty() {
-            matching(&|cell| folded(cell) == loose)
-        } else {
-            exact
-        }
+        if exact.is_empty() { matching(&|cell| folded(cell) == loose) } else { exact }
     }
 
     /// Where each name is in this header.

@@ -61,10 +61,7 @@ pub(crate) fn read(
     arguments: &Arguments,
     device_column: Option<&str>,
 ) -> Result<Vec<Reading>, Error> {
-    readings(path, arguments, device_column).map_err(|fault| Error {
-        path: path.to_owned(),
-        fault,
-    })
+    readings(path, arguments, device_column).map_err(|fault| Error { path: path.to_owned(), fault })
 }
 
 fn readings(
@@ -73,9 +70,7 @@ fn readings(
     device_column: Option<&str>,
 ) -> Result<Vec<Reading>, Fault> {
     let (Some(time), Some(value)) = (&arguments.time, &arguments.value) else {
-        return Err(Fault::in_file(
-            "name its columns with --time COLUMN and --value COLUMN",
-        ));
+        return Err(Fault::in_file("name its columns with --time COLUMN and --value COLUMN"));
     };
     let text = text::read(path)?;
     let (delimiter, rows) = layout::rows(&text, time, value, device_column)?;
@@ -83,12 +78,7 @@ fn readings(
     let values = values::read(&rows, arguments, delimiter)?;
     let readings = rows.into_iter().zip(times).zip(values);
     Ok(readings
-        .map(|((row, time), value)| Reading {
-            line: row.line,
-            device: row.device,
-            time,
-            value,
-        })
+        .map(|((row, time), value)| Reading { line: row.line, device: row.device, time, value })
         .collect())
 }
 
@@ -121,17 +111,11 @@ struct Fault {
 
 impl Fault {
     fn at(line: u64, cause: impl fmt::Display) -> Self {
-        Self {
-            line: Some(line),
-            cause: cause.to_string(),
-        }
+        Self { line: Some(line), cause: cause.to_string() }
     }
 
     fn in_file(cause: impl fmt::Display) -> Self {
-        Self {
-            line: None,
-            cause: cause.to_string(),
-        }
+        Self { line: None, cause: cause.to_string() }
     }
 }
 

@@ -19,15 +19,8 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const WEEKDAYS: [&str; 7] = [
-    "monday",
-    "tuesday",
-    "wednesday",
-    "thursday",
-    "friday",
-    "saturday",
-    "sunday",
-];
+const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const UNKNOWN: &str = "is not a date in a known spelling, such as 2016-04-12 13:00";
 
 /// Parses an ISO 8601 date or time, as a clap `value_parser`. One with an offset becomes UTC, as
@@ -110,17 +103,13 @@ fn unix(cell: &str) -> Option<(DateTime, Option<Offset>)> {
 
 fn day(text: &str) -> Result<Day, &'static str> {
     let position = |names: &[&str], word: &str| {
-        names
-            .iter()
-            .position(|name| word.len() >= 3 && name.starts_with(word))
+        names.iter().position(|name| word.len() >= 3 && name.starts_with(word))
     };
     let (mut numbers, mut month) = (Vec::new(), None);
     for word in text.split(|c: char| c.is_whitespace() || "/-.,".contains(c)) {
         // 12th, and the T that comes before a time.
         let suffixes = ["", "st", "nd", "rd", "th", "t"];
-        let mut stems = suffixes
-            .iter()
-            .filter_map(|suffix| word.strip_suffix(suffix));
+        let mut stems = suffixes.iter().filter_map(|suffix| word.strip_suffix(suffix));
         if let Some(number) = stems.find(|stem| is_digits(stem, 4)) {
             numbers.push(number);
         } else if let (None, Some(index)) = (month, position(&MONTHS, word)) {
@@ -142,11 +131,7 @@ fn day(text: &str) -> Result<Day, &'static str> {
                 if year.len() == 2 && separator == '-' {
                     return Err("could start or end with its year; write the year in full");
                 }
-                return Ok(Day::Numbers {
-                    separator,
-                    day_first,
-                    month_first,
-                });
+                return Ok(Day::Numbers { separator, day_first, month_first });
             }
             None
         }
@@ -197,16 +182,9 @@ fn offset(zone: &str) -> Option<Offset> {
     if matches!(zone, "z" | "utc" | "gmt") {
         return Some(Offset::UTC);
     }
-    let signed = zone
-        .strip_prefix("utc")
-        .or(zone.strip_prefix("gmt"))
-        .unwrap_or(zone);
+    let signed = zone.strip_prefix("utc").or(zone.strip_prefix("gmt")).unwrap_or(zone);
     let (sign, size) = signed.split_at_checked(1)?;
-    let padding = if size.split(':').next()?.len() == 1 {
-        "0"
-    } else {
-        ""
-    };
+    let padding = if size.split(':').next()?.len() == 1 { "0" } else { "" };
     if !matches!(sign, "+" | "-") {
         return None;
     }

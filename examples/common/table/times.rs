@@ -30,10 +30,7 @@ pub(super) fn read(rows: &[Row], order: Option<DateOrder>) -> Result<Vec<DateTim
 
     let mut clues: Vec<Clue> = Vec::new();
     for clue in column().filter_map(|(row, cell)| Clue::new(row.line, cell.day)) {
-        if !clues
-            .iter()
-            .any(|c| (c.separator, c.order) == (clue.separator, clue.order))
-        {
+        if !clues.iter().any(|c| (c.separator, c.order) == (clue.separator, clue.order)) {
             clues.push(clue);
         }
     }
@@ -58,12 +55,7 @@ struct Clue {
 
 impl Clue {
     fn new(line: u64, day: Day) -> Option<Self> {
-        let Day::Numbers {
-            separator,
-            day_first,
-            month_first,
-        } = day
-        else {
+        let Day::Numbers { separator, day_first, month_first } = day else {
             return None;
         };
         let order = match (day_first, month_first) {
@@ -71,22 +63,14 @@ impl Clue {
             (None, Some(_)) => DateOrder::Mdy,
             _ => return None,
         };
-        Some(Self {
-            line,
-            separator,
-            order,
-        })
+        Some(Self { line, separator, order })
     }
 }
 
 fn date(day: Day, order: Option<DateOrder>, clues: &[Clue]) -> Result<Date, String> {
     let (separator, day_first, month_first) = match day {
         Day::Known(date) => return Ok(date),
-        Day::Numbers {
-            separator,
-            day_first,
-            month_first,
-        } => (separator, day_first, month_first),
+        Day::Numbers { separator, day_first, month_first } => (separator, day_first, month_first),
     };
     let order = match (order, day_first, month_first) {
         (Some(order), ..) => order,
@@ -104,9 +88,7 @@ fn date(day: Day, order: Option<DateOrder>, clues: &[Clue]) -> Result<Date, Stri
 fn settle(separator: char, clues: &[Clue]) -> Result<DateOrder, String> {
     let has_own = clues.iter().any(|clue| clue.separator == separator);
     let find = |order| {
-        let mut relevant = clues
-            .iter()
-            .filter(|clue| !has_own || clue.separator == separator);
+        let mut relevant = clues.iter().filter(|clue| !has_own || clue.separator == separator);
         relevant.find(|clue| clue.order == order)
     };
     match (find(DateOrder::Dmy), find(DateOrder::Mdy)) {

@@ -39,10 +39,7 @@ pub(super) fn read(
         }
         let number = match arguments.decimal_mark {
             Some(mark) => Number::parse(cell, mark).ok_or_else(|| {
-                format!(
-                    "is not a number with the decimal mark {:?}",
-                    mark.characters().0
-                )
+                format!("is not a number with the decimal mark {:?}", mark.characters().0)
             })?,
             None => settle(cell, shown, arguments.decimals, delimiter)?,
         };
@@ -50,10 +47,7 @@ pub(super) fn read(
     };
     let read_row = |row: &Row| {
         read_cell(&row.value).map_err(|cause: String| {
-            Fault::at(
-                row.line,
-                format!("the value {} {cause}", quoted(&row.value)),
-            )
+            Fault::at(row.line, format!("the value {} {cause}", quoted(&row.value)))
         })
     };
     rows.iter().map(read_row).collect()
@@ -114,16 +108,12 @@ impl Number {
             None => (cell, None),
         };
         let (whole, fraction) = mantissa.split_once(mark).unwrap_or((mantissa, ""));
-        let groups: Vec<&str> = whole
-            .split(|c| c == thousands || SPACERS.contains(&c))
-            .collect();
+        let groups: Vec<&str> = whole.split(|c| c == thousands || SPACERS.contains(&c)).collect();
         if let [first, middle @ .., last] = &groups[..] {
             // Groups of two are India's 12,34,567.
             let grouped = (1..=3).contains(&first.len())
                 && !first.starts_with('0')
-                && [2, 3]
-                    .iter()
-                    .any(|&len| middle.iter().all(|g| g.len() == len))
+                && [2, 3].iter().any(|&len| middle.iter().all(|g| g.len() == len))
                 && last.len() == 3;
             if !grouped || exponent.is_some() {
                 return None;

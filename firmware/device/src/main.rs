@@ -58,11 +58,7 @@ fn run() -> Result<(), Failure> {
 fn load_reporter(device: &Device) -> Result<Reporter, Failure> {
     let key: SigningKey = board::load(Slot::SigningKey)?;
     let storage: VerifyingKey = board::load(Slot::StorageKey)?;
-    Ok(Reporter::new(
-        key,
-        device.epoch().deployment(),
-        storage.id(),
-    ))
+    Ok(Reporter::new(key, device.epoch().deployment(), storage.id()))
 }
 
 /// Power may have failed between saving and sending. Storage takes a repeat as a retry.

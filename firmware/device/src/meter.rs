@@ -41,11 +41,7 @@ impl Meter {
         black_box(&result);
         let ticks = SYST::get_current().wrapping_neg() & TICK_MASK;
         // A count that has wrapped must not pass for a small one.
-        let ticks = if self.0.has_wrapped() {
-            u32::MAX
-        } else {
-            ticks
-        };
+        let ticks = if self.0.has_wrapped() { u32::MAX } else { ticks };
         println!("{name}-ticks {ticks}");
         result
     }

@@ -15,10 +15,7 @@ const MAX_FLASH_BYTES: u64 = 128 * 1024;
 /// The bytes that a programmer would write to the chip: vectors, code, constants and initial data.
 pub fn flash_bytes(firmware: &[u8]) -> Result<u64> {
     let file = ElfBytes::<LittleEndian>::minimal_parse(firmware)?;
-    ensure!(
-        file.ehdr.e_machine == abi::EM_ARM,
-        "it is not built for Arm"
-    );
+    ensure!(file.ehdr.e_machine == abi::EM_ARM, "it is not built for Arm");
     let segments = file.segments().context("it is not linked")?.into_iter();
     let loaded = segments.filter(|segment| segment.p_type == abi::PT_LOAD);
     Ok(loaded.map(|segment| segment.p_filesz).sum())
@@ -50,15 +47,9 @@ impl Cost {
                 "encrypting took {ticks} ticks and also {longest}, so its time may leak a secret"
             );
         }
-        let (known, ticks) = (
-            most("calibration-instructions")?,
-            most("calibration-ticks")?,
-        );
+        let (known, ticks) = (most("calibration-instructions")?, most("calibration-ticks")?);
         let instructions_in_tick = (known + ticks / 2) / ticks;
-        ensure!(
-            instructions_in_tick > 0,
-            "the timer isn't counting instructions"
-        );
+        ensure!(instructions_in_tick > 0, "the timer isn't counting instructions");
         Ok(Self {
             encrypt: longest * instructions_in_tick,
             sign: most("sign-ticks")? * instructions_in_tick,
@@ -70,10 +61,7 @@ impl Cost {
     pub fn check(&self) -> Result<()> {
         for (name, used, budget) in self.rows() {
             if let Some(budget) = budget {
-                ensure!(
-                    used <= budget,
-                    "{name}: {used} is over the budget of {budget}"
-                );
+                ensure!(used <= budget, "{name}: {used} is over the budget of {budget}");
             }
         }
         Ok(())
@@ -81,11 +69,7 @@ impl Cost {
 
     fn rows(&self) -> [(&str, u64, Option<u64>); 4] {
         [
-            (
-                "Instructions to encrypt and save",
-                self.encrypt,
-                Some(MAX_ENCRYPT_INSTRUCTIONS),
-            ),
+            ("Instructions to encrypt and save", self.encrypt, Some(MAX_ENCRYPT_INSTRUCTIONS)),
             ("Instructions to sign", self.sign, None),
             ("Bytes of stack", self.stack, Some(MAX_STACK_BYTES)),
             ("Bytes of flash", self.flash, Some(MAX_FLASH_BYTES)),
@@ -95,12 +79,10 @@ impl Cost {
 
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.rows()
-            .into_iter()
-            .try_for_each(|(name, used, budget)| {
-                write!(f, "\n{name:<33}{used:>8}")?;
-                budget.map_or(Ok(()), |budget| write!(f, " of {budget}"))
-            })
+        self.rows().into_iter().try_for_each(|(name, used, budget)| {
+            write!(f, "\n{name:<33}{used:>8}")?;
+            budget.map_or(Ok(()), |budget| write!(f, " of {budget}"))
+        })
     }
 }
 

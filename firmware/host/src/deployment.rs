@@ -49,12 +49,7 @@ impl Deployment {
         )?;
         let (authority, ledger) = Authority::new(master, Policy::new())?;
         let deployment = Self {
-            owner: Owner::new(
-                &directory,
-                owner_key,
-                authority,
-                [analyst_key.verifying_key()],
-            )?,
+            owner: Owner::new(&directory, owner_key, authority, [analyst_key.verifying_key()])?,
             ledger: MemoryLedgerStore::new(ledger),
             storage: Storage::new(&directory, storage_key)?,
             database: MemoryReadingStore::new(),
@@ -73,16 +68,13 @@ impl Deployment {
     pub fn sums(&self, rounds: RangeInclusive<u64>, now: u64) -> Result<Vec<(u64, i64)>> {
         let access = self.ask_owner(Request::access(&self.weights, rounds.clone()), now)?;
         let (m4, mut pending) =
-            self.analyst
-                .request_readings(&access, rounds, now, &mut rand::rng())?;
+            self.analyst.request_readings(&access, rounds, now, &mut rand::rng())?;
         let m5 = self.storage.answer(&m4, now, &self.database)?;
         let rounds = self.analyst.accept_readings(&mut pending, &m5, now)?;
 
         let missing = rounds.iter().map(|round| (round.number(), round.missing()));
         let tokens = self.ask_owner(Request::tokens(&self.weights, missing), now)?;
-        (rounds.iter())
-            .map(|round| Ok((round.number(), tokens.decrypt(round)?[0])))
-            .collect()
+        (rounds.iter()).map(|round| Ok((round.number(), tokens.decrypt(round)?[0]))).collect()
     }
 
     fn ask_owner(&self, request: Request, now: u64) -> Result<Keys> {

@@ -22,10 +22,7 @@ pub struct Board {
 
 impl Board {
     pub fn new(firmware: &Path) -> Result<Self> {
-        Ok(Self {
-            firmware: firmware.canonicalize()?,
-            flash: TempDir::new()?,
-        })
+        Ok(Self { firmware: firmware.canonicalize()?, flash: TempDir::new()? })
     }
 
     /// The file that stands for a slot of flash.

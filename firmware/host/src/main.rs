@@ -102,18 +102,10 @@ fn report(deployment: &Deployment, board: &Board, round: u64, value: i64) -> Res
     let received = received.collect::<Result<Vec<_>>>()?;
     let mut expected = Vec::from_iter(restarted.then_some(Received::Retry));
     expected.extend(in_bounds(value).then_some(Received::New));
-    ensure!(
-        received == expected,
-        "storage got {received:?}, not {expected:?}"
-    );
-    let (refused, expected) = (
-        log.all("refused").count(),
-        samples.len() - usize::from(in_bounds(value)),
-    );
-    ensure!(
-        refused == expected,
-        "it refused {refused} values, not {expected}"
-    );
+    ensure!(received == expected, "storage got {received:?}, not {expected:?}");
+    let (refused, expected) =
+        (log.all("refused").count(), samples.len() - usize::from(in_bounds(value)));
+    ensure!(refused == expected, "it refused {refused} values, not {expected}");
     Ok(log)
 }
 

@@ -27,10 +27,7 @@ fn race(world: &World, messages: &[(&str, Vec<u8>)]) -> Vec<Result<Outcome, Erro
                 })
             })
             .collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap())
-            .collect()
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
 }
 
@@ -40,10 +37,7 @@ fn five_failures_lock_across_restarts_until_an_unlock() {
     fail(&mut world, 5);
     world.now += 1_000_000;
     let message = world.message(&SHARED.eye);
-    assert!(matches!(
-        world.send(&message),
-        Err(Error::Locked { failures: 5 })
-    ));
+    assert!(matches!(world.send(&message), Err(Error::Locked { failures: 5 })));
     world.server.unlock(ALICE).unwrap();
     refused(world.send(&message), "cancelled");
     assert!(world.login(&SHARED.eye).unwrap().accepted());
@@ -94,9 +88,7 @@ fn racing_logins_get_five_tries_for_each_account() {
         let results = || results.iter().skip(account).step_by(2);
         assert_eq!(results().filter(|result| result.is_ok()).count(), 5);
         assert_eq!(
-            results()
-                .filter(|result| matches!(result, Err(Error::Locked { .. })))
-                .count(),
+            results().filter(|result| matches!(result, Err(Error::Locked { .. }))).count(),
             3
         );
     }
@@ -106,10 +98,7 @@ fn racing_logins_get_five_tries_for_each_account() {
 fn racing_copies_of_one_message_get_one_verdict() {
     let mut world = World::new(44);
     let messages = vec![(ALICE, world.message(&SHARED.eye)); 8];
-    let verdicts: Vec<_> = race(&world, &messages)
-        .into_iter()
-        .flatten()
-        .map(|outcome| outcome.accepted())
-        .collect();
+    let verdicts: Vec<_> =
+        race(&world, &messages).into_iter().flatten().map(|outcome| outcome.accepted()).collect();
     assert_eq!((verdicts, world.account().failures()), (vec![true], 0));
 }

@@ -37,14 +37,7 @@ pub(crate) static EXTRACTED: LazyLock<Extracted> = LazyLock::new(|| {
         let places = (0..2048).map(|_| body.u16()).collect::<Result<_, _>>()?;
         assert!(body.bool()?);
         let public = body.object::<MasterKey>()?.public_key();
-        Ok::<_, Error>(Extracted {
-            server,
-            enrolment,
-            signing,
-            pad,
-            places,
-            public,
-        })
+        Ok::<_, Error>(Extracted { server, enrolment, signing, pad, places, public })
     })
     .unwrap()
 });
@@ -72,23 +65,16 @@ impl Forgery {
     /// Answers a fresh challenge with `entry(slot, position)`, which may be any integers.
     fn new(world: &mut World, overlap: u16, entry: impl Fn(usize, usize) -> i64) -> Self {
         let challenge = Envelope::from_bytes(&world.challenge(ALICE)).unwrap();
-        let challenge = challenge
-            .verify_archived(challenge.route(), &server_keys().0)
-            .unwrap();
+        let challenge = challenge.verify_archived(challenge.route(), &server_keys().0).unwrap();
         let zeros = vec![vec![0; 2048]; SLOTS];
-        let mut ciphertext = EXTRACTED
-            .public
-            .encrypt_batch(&zeros, &mut world.rng)
-            .unwrap()
-            .to_bytes();
+        let mut ciphertext =
+            EXTRACTED.public.encrypt_batch(&zeros, &mut world.rng).unwrap().to_bytes();
         // The body ends with the entries, each a fraction of 2^32 on which 1 is 1/4097.
         let end = ciphertext.len() - 16;
         let (words, _) = ciphertext[end - 4 * 2048 * SLOTS..end].as_chunks_mut::<4>();
         for (i, word) in words.iter_mut().enumerate() {
             let step = ((entry(i % SLOTS, i / SLOTS) << 32) + 2048).div_euclid(4097);
-            *word = u32::from_le_bytes(*word)
-                .wrapping_add(step as u32)
-                .to_le_bytes();
+            *word = u32::from_le_bytes(*word).wrapping_add(step as u32).to_le_bytes();
         }
         Self {
             nonce: challenge.body()[..40].to_vec(),
@@ -102,33 +88,15 @@ impl Forgery {
     fn send(mut self, world: &mut World) -> Result<Outcome, biometric::Error> {
         mend_checksum(&mut self.ciphertext);
         let setup = Ciphertext::from_bytes(&self.ciphertext).unwrap().setup_id();
-        let overlaps: Vec<_> = self
-            .overlaps
-            .iter()
-            .flat_map(|overlap| overlap.to_le_bytes())
-            .collect();
-        let body = [
-            &self.nonce[..],
-            setup.as_bytes(),
-            fields(&self.ciphertext),
-            &overlaps,
-        ]
-        .concat();
+        let overlaps: Vec<_> =
+            self.overlaps.iter().flat_map(|overlap| overlap.to_le_bytes()).collect();
+        let body =
+            [&self.nonce[..], setup.as_bytes(), fields(&self.ciphertext), &overlaps].concat();
         let server = &EXTRACTED.server;
-        let route = Route::new(
-            Kind::IRIS_LOGIN,
-            server.setup_id(),
-            EXTRACTED.enrolment,
-            server.id(),
-        );
-        let message = self.signing.seal(
-            route,
-            self.time,
-            &body,
-            &server_keys().1,
-            CHANNEL,
-            &mut world.rng,
-        );
+        let route =
+            Route::new(Kind::IRIS_LOGIN, server.setup_id(), EXTRACTED.enrolment, server.id());
+        let message =
+            self.signing.seal(route, self.time, &body, &server_keys().1, CHANNEL, &mut world.rng);
         world.send(&message.unwrap().to_bytes())
     }
 }
@@ -168,9 +136,7 @@ fn only_the_guard_stops(world: &mut World, overlap: u16, entry: impl Fn(usize, u
 fn a_forged_message_with_the_real_iris_is_accepted() {
     let (world, x) = (&mut World::new(20), honest_entries());
     let overlap = x.iter().map(|entry| entry.unsigned_abs() as u16).sum();
-    let outcome = Forgery::new(world, overlap, |_, i| x[i])
-        .send(world)
-        .unwrap();
+    let outcome = Forgery::new(world, overlap, |_, i| x[i]).send(world).unwrap();
     assert!(outcome.accepted());
     assert_eq!(outcome.best().unwrap().distance(), Some(0.0));
 }
@@ -181,11 +147,7 @@ fn one_spike_is_rejected_even_with_the_right_sign() {
     let known = x.iter().position(|&entry| entry != 0).unwrap();
     for overlap in [402, 1024, 2048] {
         only_the_guard_stops(world, overlap, |_, i| {
-            if i == known {
-                x[i] * i64::from(overlap)
-            } else {
-                0
-            }
+            if i == known { x[i] * i64::from(overlap) } else { 0 }
         });
     }
 }
@@ -218,9 +180,7 @@ fn a_probe_scaled_three_times_is_rejected() {
         .for_each(|(entry, n)| *entry *= if n % 7 < 3 { -1 } else { 1 });
     let overlap = x.iter().map(|entry| entry.unsigned_abs() as u16).sum();
     let world = &mut World::new(24);
-    let unscaled = Forgery::new(world, overlap, |_, i| x[i])
-        .send(world)
-        .unwrap();
+    let unscaled = Forgery::new(world, overlap, |_, i| x[i]).send(world).unwrap();
     assert!(!the_papers_rule_accepts(&unscaled) && unscaled.best().unwrap().passed_guard());
     only_the_guard_stops(world, overlap, |_, i| 3 * x[i]);
 }
@@ -257,10 +217,7 @@ fn another_key_a_made_up_nonce_or_a_malformed_body_counts_for_nothing() {
     }
     refused_with(&|forgery| forgery.time += 1, "nonce was not issued");
     refused_with(&|forgery| forgery.overlaps.truncate(16), "past the end");
-    refused_with(
-        &|forgery| forgery.overlaps.push(0),
-        "longer than its fields",
-    );
+    refused_with(&|forgery| forgery.overlaps.push(0), "longer than its fields");
     refused_with(
         &|forgery| forgery.ciphertext[8..24].copy_from_slice(SetupId::NONE.as_bytes()),
         "another setup",

@@ -15,43 +15,29 @@ const USED: &str = "the authorisation has been used";
 fn a_device_cannot_replace_its_own_enrolment() {
     let mut world = World::new(50);
     let (before, thief) = (world.account(), world.impostor().template());
-    let (_, message) = SHARED
-        .applicant
-        .enrol(&thief, &SHARED.authorisation, &mut world.rng)
-        .unwrap();
+    let (_, message) =
+        SHARED.applicant.enrol(&thief, &SHARED.authorisation, &mut world.rng).unwrap();
     refused(world.server.enrol(&message, NOW), USED);
 
     // An authorisation of its own making satisfies neither its own code nor the server.
     let own = Operator::generate(&mut world.rng);
     let replaces = Some(before.enrolment());
     let forged = own
-        .authorise(
-            world.server.contact(),
-            &SHARED.applicant.application(),
-            replaces,
-            NOW,
-        )
+        .authorise(world.server.contact(), &SHARED.applicant.application(), replaces, NOW)
         .unwrap();
-    refused(
-        SHARED.applicant.enrol(&thief, &forged, &mut world.rng),
-        "authorisation is not valid",
-    );
+    refused(SHARED.applicant.enrol(&thief, &forged, &mut world.rng), "authorisation is not valid");
     let (_, genuine) = world.apply(ALICE, replaces);
     let (_, mut message) = world.device(ALICE, replaces, &SHARED.eye);
-    for (authorisation, cause) in [
-        (&forged, "authorisation is not valid"),
-        (&genuine, "the message is from"),
-    ] {
+    for (authorisation, cause) in
+        [(&forged, "authorisation is not valid"), (&genuine, "the message is from")]
+    {
         // The message starts with the authorisation's fields, behind their setup id.
         let fields = crate::dishonest::fields(authorisation);
         message[48..48 + fields.len()].copy_from_slice(fields);
         mend_checksum(&mut message);
         refused(world.server.enrol(&message, NOW), cause);
     }
-    refused(
-        SHARED.applicant.enrol(&thief, &genuine, &mut world.rng),
-        "for another device",
-    );
+    refused(SHARED.applicant.enrol(&thief, &genuine, &mut world.rng), "for another device");
     assert_eq!(world.account(), before);
 }
 
@@ -59,24 +45,16 @@ fn a_device_cannot_replace_its_own_enrolment() {
 fn an_authorisation_is_for_one_server_and_one_hour() {
     let mut world = World::empty(51);
     refused(world.server.enrol(&SHARED.message, NOW + 3601), "expired");
-    let keys = ServerKeys::generate(
-        "login.example",
-        SHARED.operator.verifying_key(),
-        &mut world.rng,
-    )
-    .unwrap();
+    let keys =
+        ServerKeys::generate("login.example", SHARED.operator.verifying_key(), &mut world.rng)
+            .unwrap();
     let other = Server::new(keys, Policy::default(), MemoryStore::default());
     refused(other.enrol(&SHARED.message, NOW), "another deployment");
     refused(
-        SHARED
-            .operator
-            .authorise(other.contact(), &SHARED.applicant.application(), None, NOW),
+        SHARED.operator.authorise(other.contact(), &SHARED.applicant.application(), None, NOW),
         "another setup",
     );
-    refused(
-        Applicant::new(other.contact().clone(), "", &mut world.rng),
-        "account's name is 0",
-    );
+    refused(Applicant::new(other.contact().clone(), "", &mut world.rng), "account's name is 0");
     assert_eq!(world.server.account(ALICE).unwrap(), None);
 }
 
@@ -135,30 +113,19 @@ fn a_third_party_can_be_the_key_server() {
     let (rng, template) = (&mut world.rng, SHARED.eye.template());
     let key_server =
         stored(&KeyServer::generate("keys.example", world.server.contact().clone(), rng).unwrap());
-    let (waiting, request) = applicant
-        .request_keys(&template, &authorisation, key_server.contact(), rng)
-        .unwrap();
-    let (other, other_request) = applicant
-        .request_keys(&template, &authorisation, key_server.contact(), rng)
-        .unwrap();
+    let (waiting, request) =
+        applicant.request_keys(&template, &authorisation, key_server.contact(), rng).unwrap();
+    let (other, other_request) =
+        applicant.request_keys(&template, &authorisation, key_server.contact(), rng).unwrap();
     let (waiting, seen) = (stored(&waiting), &mut MemoryReplayStore::new(8));
 
-    refused(
-        key_server.answer(&request, NOW + 3601, seen, rng),
-        "expired",
-    );
-    refused(
-        key_server.answer(&SHARED.message, NOW, seen, rng),
-        "holds an iris enrolment message",
-    );
+    refused(key_server.answer(&request, NOW + 3601, seen, rng), "expired");
+    refused(key_server.answer(&SHARED.message, NOW, seen, rng), "holds an iris enrolment message");
     let (reply, public) = key_server.answer(&request, NOW, seen, rng).unwrap();
     refused(key_server.answer(&request, NOW, seen, rng), "replay");
     refused(other.finish(&reply, public.clone(), rng), "not sealed for");
     let (_, other_public) = key_server.answer(&other_request, NOW, seen, rng).unwrap();
-    refused(
-        waiting.finish(&reply, other_public, rng),
-        "not the one that the key server sent",
-    );
+    refused(waiting.finish(&reply, other_public, rng), "not the one that the key server sent");
 
     let (device, message) = waiting.finish(&reply, public, rng).unwrap();
     let device = Device::from_bytes(&device.to_bytes()).unwrap();

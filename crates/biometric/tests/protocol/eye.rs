@@ -17,24 +17,14 @@ pub(crate) struct Eye {
 impl Eye {
     /// A random eye with about the fraction `valid` of its bits unmasked.
     pub(crate) fn random(shape: [usize; 3], valid: f64, rng: &mut StdRng) -> Self {
-        let mut bits = |p| {
-            (0..shape.iter().product())
-                .map(|_: usize| rng.random_bool(p))
-                .collect()
-        };
-        Self {
-            shape,
-            code: bits(0.5),
-            mask: bits(valid),
-        }
+        let mut bits = |p| (0..shape.iter().product()).map(|_: usize| rng.random_bool(p)).collect();
+        Self { shape, code: bits(0.5), mask: bits(valid) }
     }
 
     /// Another capture: rotated, with the fraction `noise` of its bits flipped, and a new mask.
     pub(crate) fn capture(&self, shift: i32, noise: f64, valid: f64, rng: &mut StdRng) -> Self {
         let mut eye = self.shifted(shift);
-        eye.code
-            .iter_mut()
-            .for_each(|bit| *bit ^= rng.random_bool(noise));
+        eye.code.iter_mut().for_each(|bit| *bit ^= rng.random_bool(noise));
         eye.mask.fill_with(|| rng.random_bool(valid));
         eye
     }
@@ -42,11 +32,7 @@ impl Eye {
     fn shifted(&self, shift: i32) -> Self {
         let [_, columns, bits] = self.shape;
         let mut eye = self.clone();
-        for row in eye
-            .code
-            .chunks_mut(columns * bits)
-            .chain(eye.mask.chunks_mut(columns * bits))
-        {
+        for row in eye.code.chunks_mut(columns * bits).chain(eye.mask.chunks_mut(columns * bits)) {
             row.rotate_right(shift.rem_euclid(columns as i32) as usize * bits);
         }
         eye
@@ -55,13 +41,8 @@ impl Eye {
     pub(crate) fn template(&self) -> Template {
         let [rows, columns, bits] = self.shape;
         let layout = Layout::new(rows, columns, bits).unwrap();
-        Template::from_bits(
-            layout,
-            &pack(&self.code),
-            &pack(&self.mask),
-            MaskPolarity::OneIsValid,
-        )
-        .unwrap()
+        Template::from_bits(layout, &pack(&self.code), &pack(&self.mask), MaskPolarity::OneIsValid)
+            .unwrap()
     }
 
     /// The indices that a login compares: all of 2048 bits, or else even rows and 64 columns.
@@ -70,9 +51,8 @@ impl Eye {
             return (0..2048).collect();
         }
         let width = self.shape[1];
-        let cells = (0..16)
-            .step_by(2)
-            .flat_map(|row| (0..64).map(move |j| row * width + j * width / 64));
+        let cells =
+            (0..16).step_by(2).flat_map(|row| (0..64).map(move |j| row * width + j * width / 64));
         cells.flat_map(|cell| 4 * cell..4 * cell + 4).collect()
     }
 
@@ -99,7 +79,5 @@ pub(crate) fn plaintext_verdict(counts: &[[u32; 2]]) -> bool {
 
 /// Most significant bit first.
 pub(crate) fn pack(bits: &[bool]) -> Vec<u8> {
-    bits.chunks(8)
-        .map(|bits| bits.iter().fold(0, |byte, &bit| byte << 1 | u8::from(bit)))
-        .collect()
+    bits.chunks(8).map(|bits| bits.iter().fold(0, |byte, &bit| byte << 1 | u8::from(bit))).collect()
 }

@@ -7,11 +7,7 @@ use crate::eye::{Eye, OPEN_IRIS, plaintext_verdict};
 use crate::world::{ALICE, CHANNEL, NOW, SHARED, World, refused};
 
 fn counts(outcome: &Outcome) -> Vec<[u32; 2]> {
-    outcome
-        .slots()
-        .iter()
-        .map(|slot| [slot.differing().unwrap(), slot.overlap()])
-        .collect()
+    outcome.slots().iter().map(|slot| [slot.differing().unwrap(), slot.overlap()]).collect()
 }
 
 /// Compares `pairs` logins, each with a distance near the threshold for its overlap.
@@ -27,18 +23,11 @@ fn agree_near_the_threshold(world: &mut World, device: &Device, eye: &Eye, pairs
         let message = world.message_from(device, ALICE, &probe);
         let (outcome, expected) = (world.send(&message).unwrap(), eye.counts(&probe, 8));
         assert_eq!(counts(&outcome), expected, "pair {pair}");
-        assert_eq!(
-            outcome.accepted(),
-            plaintext_verdict(&expected),
-            "pair {pair}"
-        );
+        assert_eq!(outcome.accepted(), plaintext_verdict(&expected), "pair {pair}");
         accepted += usize::from(outcome.accepted());
         world.server.unlock(ALICE).unwrap();
     }
-    assert!(
-        (pairs / 5..pairs * 4 / 5).contains(&accepted),
-        "{accepted} of {pairs} accepted"
-    );
+    assert!((pairs / 5..pairs * 4 / 5).contains(&accepted), "{accepted} of {pairs} accepted");
 }
 
 #[test]
@@ -85,10 +74,7 @@ fn an_empty_mask_or_a_small_overlap_is_a_rejection() {
         valid[..overlap].iter().for_each(|&i| probe.mask[i] = true);
         let outcome = world.login(&probe).unwrap();
         assert_eq!(counts(&outcome)[8], [0, overlap as u32]);
-        assert_eq!(
-            (outcome.accepted(), outcome.best().is_some()),
-            (accepted, overlap > 0)
-        );
+        assert_eq!((outcome.accepted(), outcome.best().is_some()), (accepted, overlap > 0));
     }
 
     let blank = Eye::random(OPEN_IRIS, 0.0, &mut world.rng);
@@ -119,13 +105,7 @@ fn each_setting_takes_effect() {
         world.restart(policy.unwrap());
         assert_eq!(world.login(&probe).unwrap().accepted(), accepted);
     }
-    world.restart(
-        default
-            .with_max_failures(2)
-            .unwrap()
-            .with_nonce_lifetime(5)
-            .unwrap(),
-    );
+    world.restart(default.with_max_failures(2).unwrap().with_nonce_lifetime(5).unwrap());
     let message = world.message(&probe);
     refused(world.send(&message), "locked after 2");
     world.now += 6;

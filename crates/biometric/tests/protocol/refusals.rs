@@ -13,10 +13,7 @@ fn a_replay_is_refused_even_after_a_restart() {
     for probe in [SHARED.eye.clone(), world.impostor()] {
         let challenge = world.challenge(ALICE);
         let [first, second] = [(); 2].map(|()| {
-            SHARED
-                .device
-                .login(&probe.template(), &challenge, CHANNEL, &mut world.rng)
-                .unwrap()
+            SHARED.device.login(&probe.template(), &challenge, CHANNEL, &mut world.rng).unwrap()
         });
         assert!(world.send(&first).is_ok());
         let before = world.account();
@@ -43,38 +40,23 @@ fn another_enrolments_message_and_challenge_are_refused() {
     let mut world = World::new(32);
     let (bob, message) = world.device("bob", None, &SHARED.eye);
     world.server.enrol(&message, NOW).unwrap();
-    let (before, message) = (
-        world.account(),
-        world.message_from(&bob, "bob", &SHARED.eye),
-    );
+    let (before, message) = (world.account(), world.message_from(&bob, "bob", &SHARED.eye));
     refused(world.send(&message), "the message is from");
-    refused(
-        world.server.login("carol", &message, CHANNEL, NOW),
-        "no such enrolment",
-    );
+    refused(world.server.login("carol", &message, CHANNEL, NOW), "no such enrolment");
     let challenge = world.challenge(ALICE);
     refused(
         bob.login(&SHARED.eye.template(), &challenge, CHANNEL, &mut world.rng),
         "the message is for",
     );
     assert_eq!(world.account(), before);
-    assert!(
-        world
-            .server
-            .login("bob", &message, CHANNEL, NOW)
-            .unwrap()
-            .accepted()
-    );
+    assert!(world.server.login("bob", &message, CHANNEL, NOW).unwrap().accepted());
 }
 
 #[test]
 fn an_intercepted_message_is_useless_on_another_connection() {
     let mut world = World::new(33);
     let message = world.message(&SHARED.eye);
-    refused(
-        world.server.login(ALICE, &message, b"another", NOW),
-        "not sealed for",
-    );
+    refused(world.server.login(ALICE, &message, b"another", NOW), "not sealed for");
     assert!(world.send(&message).unwrap().accepted());
 }
 
@@ -87,10 +69,7 @@ fn changed_bytes_are_refused(seed: u64, places: impl FnOnce(usize, &mut World) -
         changed[place] ^= 1 << world.rng.random_range(0..8);
         assert!(world.send(&changed).is_err(), "byte {place}");
         mend_checksum(&mut changed);
-        assert!(
-            changed == message || world.send(&changed).is_err(),
-            "byte {place}"
-        );
+        assert!(changed == message || world.send(&changed).is_err(), "byte {place}");
     }
     assert_eq!(world.account(), before);
     assert!(world.send(&message).unwrap().accepted());
@@ -116,17 +95,11 @@ fn cut_oversized_and_mistaken_messages_are_refused() {
     let (before, message) = (world.account(), world.message(&SHARED.eye));
     refused(world.send(&[]), "cut short");
     refused(world.send(&message[..1000]), "cut short");
-    refused(
-        world.send(&vec![0; MAX_LOGIN_LEN + 1]),
-        "the message's length is 327681",
-    );
+    refused(world.send(&vec![0; MAX_LOGIN_LEN + 1]), "the message's length is 327681");
     let challenge = world.challenge(ALICE);
     refused(world.send(&challenge), "holds an iris login challenge");
     world.restart(Policy::default().with_max_shift(2).unwrap());
-    refused(
-        world.send(&message),
-        "shifts has 17 entries, but must have 5",
-    );
+    refused(world.send(&message), "shifts has 17 entries, but must have 5");
     assert_eq!(world.account(), before);
 }
 
@@ -139,21 +112,12 @@ fn the_device_refuses_a_changed_challenge_and_an_unsuitable_probe() {
         let mut changed = challenge.clone();
         changed[place] ^= 1;
         mend_checksum(&mut changed);
-        assert!(
-            SHARED.device.login(&probe, &changed, CHANNEL, rng).is_err(),
-            "byte {place}"
-        );
+        assert!(SHARED.device.login(&probe, &changed, CHANNEL, rng).is_err(), "byte {place}");
     }
     let narrow = Eye::random([16, 200, 4], 0.8, rng).template();
-    refused(
-        SHARED.device.login(&narrow, &challenge, CHANNEL, rng),
-        "200 columns",
-    );
+    refused(SHARED.device.login(&narrow, &challenge, CHANNEL, rng), "200 columns");
     let newer = probe.with_version("v2").unwrap();
-    refused(
-        SHARED.device.login(&newer, &challenge, CHANNEL, rng),
-        "version \"v2\"",
-    );
+    refused(SHARED.device.login(&newer, &challenge, CHANNEL, rng), "version \"v2\"");
 }
 
 #[test]

@@ -17,9 +17,7 @@ fn functions(world: &World, id: Id) -> Vec<Vec<bool>> {
     Reader::parse(fields(&stored), |body| {
         body.array::<16>()?;
         let bits = |key: FunctionKey| key.weights().iter().map(|&weight| weight < 0).collect();
-        (0..65)
-            .map(|_| body.object().map(bits))
-            .collect::<Result<_, Error>>()
+        (0..65).map(|_| body.object().map(bits)).collect::<Result<_, Error>>()
     })
     .unwrap()
 }
@@ -28,20 +26,13 @@ fn functions(world: &World, id: Id) -> Vec<Vec<bool>> {
 /// inverted or not.
 fn holds(bytes: &[u8], secrets: &[Vec<bool>]) -> bool {
     let (mut packed, mut spread) = (HashSet::new(), HashSet::new());
-    for (bits, invert) in secrets
-        .iter()
-        .flat_map(|bits| [(bits, false), (bits, true)])
-    {
+    for (bits, invert) in secrets.iter().flat_map(|bits| [(bits, false), (bits, true)]) {
         for run in bits.chunks_exact(128) {
             let run: Vec<_> = run.iter().map(|bit| bit ^ invert).collect();
             packed.insert(pack(&run).iter().map(|byte| byte.reverse_bits()).collect());
             packed.insert(pack(&run));
             spread.insert(run.iter().map(|&bit| u8::from(bit)).collect());
-            spread.insert(
-                run.iter()
-                    .map(|&bit| if bit { 0xff } else { 1 })
-                    .collect::<Vec<u8>>(),
-            );
+            spread.insert(run.iter().map(|&bit| if bit { 0xff } else { 1 }).collect::<Vec<u8>>());
         }
     }
     bytes.windows(16).any(|run| packed.contains(run))
@@ -67,18 +58,9 @@ fn neither_side_stores_the_template_and_the_device_keeps_no_function() {
     let mask = [eye.mask.clone(), compared(eye, &eye.mask)];
 
     let enrolment = world.disk.enrolment(id).unwrap().unwrap().to_bytes();
-    let server = [
-        enrolment,
-        world.account().to_bytes(),
-        SHARED.keys.to_bytes(),
-    ]
-    .concat();
+    let server = [enrolment, world.account().to_bytes(), SHARED.keys.to_bytes()].concat();
     assert!(!holds(&server, &code) && !holds(&server, &mask));
-    assert!(
-        functions
-            .iter()
-            .all(|bits| (agreement(bits, &code[1]) - 0.5).abs() < 0.06)
-    );
+    assert!(functions.iter().all(|bits| (agreement(bits, &code[1]) - 0.5).abs() < 0.06));
 
     let device = SHARED.device.to_bytes();
     assert!(!holds(&device, &code) && !holds(&device, &functions));
@@ -121,28 +103,15 @@ fn two_enrolments_of_one_eye_share_nothing() {
         world.server.enrol(&message, NOW).unwrap();
         functions(&world, device.enrolment())
     });
-    assert!(
-        first
-            .iter()
-            .zip(&second)
-            .all(|(a, b)| (agreement(a, b) - 0.5).abs() < 0.06)
-    );
+    assert!(first.iter().zip(&second).all(|(a, b)| (agreement(a, b) - 0.5).abs() < 0.06));
 }
 
 #[test]
 fn secrets_print_redacted() {
-    let printed = format!(
-        "{:?} {:?} {:?}",
-        SHARED.operator,
-        SHARED.keys,
-        SHARED.eye.template()
-    );
+    let printed = format!("{:?} {:?} {:?}", SHARED.operator, SHARED.keys, SHARED.eye.template());
     let expected = "Operator(SigningKey { .. }) ServerKeys { name: \"login.example\", .. } \
         Template { layout: Layout { rows: 16, columns: 256, bits: 4 }, version: None, .. }";
     assert_eq!(printed, expected);
     let id = SHARED.device.enrolment();
-    assert_eq!(
-        format!("{:?}", SHARED.device),
-        format!("Device {{ enrolment: Id({id}), .. }}")
-    );
+    assert_eq!(format!("{:?}", SHARED.device), format!("Device {{ enrolment: Id({id}), .. }}"));
 }

@@ -13,13 +13,7 @@ fn every_state_is_stored() {
     stored(&SHARED.keys);
     stored(&SHARED.applicant);
     stored(&SHARED.applicant.application());
-    stored(
-        &*world
-            .disk
-            .enrolment(SHARED.device.enrolment())
-            .unwrap()
-            .unwrap(),
-    );
+    stored(&*world.disk.enrolment(SHARED.device.enrolment()).unwrap().unwrap());
     assert_eq!(&stored(world.server.contact()), world.server.contact());
 
     let json = serde_json::to_string(&stored(&SHARED.device)).unwrap();
@@ -29,13 +23,9 @@ fn every_state_is_stored() {
 }
 
 fn golden<T: Stored>() -> T {
-    let lines = include_str!("golden.hex")
-        .lines()
-        .map(|line| hex::decode(line).unwrap());
-    let bytes = lines
-        .into_iter()
-        .find(|bytes| bytes[6..8] == T::KIND.code().to_le_bytes())
-        .unwrap();
+    let lines = include_str!("golden.hex").lines().map(|line| hex::decode(line).unwrap());
+    let bytes =
+        lines.into_iter().find(|bytes| bytes[6..8] == T::KIND.code().to_le_bytes()).unwrap();
     let object = T::from_bytes(&bytes).unwrap();
     assert_eq!(object.to_bytes(), bytes);
     object
@@ -48,18 +38,13 @@ fn golden_states_still_work_together() {
     let server = Server::new(golden(), Policy::default(), store);
     assert_eq!(*server.contact(), golden());
     assert_eq!(golden::<Applicant>().application(), golden());
-    assert!(
-        golden::<Operator>()
-            .authorise(server.contact(), &golden(), None, NOW)
-            .is_ok()
-    );
+    assert!(golden::<Operator>().authorise(server.contact(), &golden(), None, NOW).is_ok());
     assert_eq!(golden::<KeyServer>().contact().name(), "keys.example");
     golden::<AwaitingKeys>();
 
     // The enrolment is too large to commit, so the login gets as far as looking for it.
     let challenge = server.challenge(ALICE, NOW, rng).unwrap();
-    let message = golden::<Device>()
-        .login(&SHARED.eye.template(), &challenge, CHANNEL, rng)
-        .unwrap();
+    let message =
+        golden::<Device>().login(&SHARED.eye.template(), &challenge, CHANNEL, rng).unwrap();
     refused(server.login(ALICE, &message, CHANNEL, NOW), "is missing");
 }

@@ -23,10 +23,7 @@ fn every_spelling_of_a_template_gives_the_same_login() {
     let (code, mask) = (Base64::encode_string(&code), Base64::encode_string(&mask));
     let plain = json(&code, &mask);
     let utf16 = |unit: fn(u16) -> [u8; 2]| {
-        format!("\u{feff}{plain}\r\n")
-            .encode_utf16()
-            .flat_map(unit)
-            .collect()
+        format!("\u{feff}{plain}\r\n").encode_utf16().flat_map(unit).collect()
     };
     let texts: [Vec<u8>; 8] = [
         plain.clone().into(),
@@ -36,19 +33,11 @@ fn every_spelling_of_a_template_gives_the_same_login() {
         plain.replace('/', "\\/").into(),
         plain.replace('=', "").into(),
         json(&format!("{}\\r\\n{}\\n", &code[..76], &code[76..]), &mask).into(),
-        plain
-            .replace('{', r#"{"eye": "left", "iris_code_version": null, "#)
-            .into(),
+        plain.replace('{', r#"{"eye": "left", "iris_code_version": null, "#).into(),
     ];
-    for template in texts
-        .iter()
-        .map(|text| Template::from_json(text))
-        .chain([raw])
-    {
+    for template in texts.iter().map(|text| Template::from_json(text)).chain([raw]) {
         let challenge = world.challenge(ALICE);
-        let message = SHARED
-            .device
-            .login(&template.unwrap(), &challenge, CHANNEL, &mut world.rng);
+        let message = SHARED.device.login(&template.unwrap(), &challenge, CHANNEL, &mut world.rng);
         assert_eq!(world.send(&message.unwrap()).unwrap(), expected);
     }
 }
@@ -60,48 +49,25 @@ fn a_malformed_template_names_its_fault_and_quotes_no_code() {
     for (text, cause) in [
         (String::new(), "it is empty"),
         (format!("\"{full}\""), "expected a JSON object"),
-        (
-            format!("[\"{full}\", \"{full}\", null]"),
-            "expected a JSON object",
-        ),
-        (
-            format!("{{\"iris_codes\": \"{full}\"}}"),
-            "missing field `mask_codes`",
-        ),
+        (format!("[\"{full}\", \"{full}\", null]"), "expected a JSON object"),
+        (format!("{{\"iris_codes\": \"{full}\"}}"), "missing field `mask_codes`"),
         (json(&full, &full)[..100].to_owned(), "line 1 column 100"),
-        (
-            json(&full, &full).replace("mask_codes", "iris_codes"),
-            "duplicate field",
-        ),
+        (json(&full, &full).replace("mask_codes", "iris_codes"), "duplicate field"),
         (json(&full, &full).repeat(2), "trailing characters"),
-        (
-            json(&full, &format!("{full}!")),
-            "mask_codes is not valid base64",
-        ),
+        (json(&full, &format!("{full}!")), "mask_codes is not valid base64"),
         (json(&of(2047), &full), "iris_codes holds 2047 bytes"),
         (
             json(&full, &short),
             "the mask holds 1600 bytes, but 16 rows × 256 columns × 4 bits needs 2048",
         ),
-        (
-            " ".repeat(Template::MAX_JSON_LEN + 1),
-            "longer than 1048576 bytes",
-        ),
+        (" ".repeat(Template::MAX_JSON_LEN + 1), "longer than 1048576 bytes"),
     ] {
-        let error = Template::from_json(text.as_bytes())
-            .unwrap_err()
-            .to_string();
-        assert!(
-            error.contains(cause) && !error.contains(&full[..8]),
-            "{error}"
-        );
+        let error = Template::from_json(text.as_bytes()).unwrap_err().to_string();
+        assert!(error.contains(cause) && !error.contains(&full[..8]), "{error}");
     }
     refused(Template::from_json(&[0xff, 0xfe, b'{']), "UTF-16");
     for (rows, columns, bits) in [(0, 256, 4), (1, 2047, 1), (usize::MAX, usize::MAX, 2)] {
-        refused(
-            Layout::new(rows, columns, bits),
-            "must be from 2048 to 1048576",
-        );
+        refused(Layout::new(rows, columns, bits), "must be from 2048 to 1048576");
     }
 }
 
@@ -111,12 +77,8 @@ fn the_first_bit_of_a_byte_is_its_most_significant() {
     for (first, valid) in [(0xf0, 4), (0x0f, 0)] {
         let mut mask = [0; 2048];
         mask[0] = first;
-        let template = Template::from_bits(
-            Layout::OPEN_IRIS,
-            &[0; 2048],
-            &mask,
-            MaskPolarity::OneIsValid,
-        );
+        let template =
+            Template::from_bits(Layout::OPEN_IRIS, &[0; 2048], &mask, MaskPolarity::OneIsValid);
         assert_eq!(template.unwrap().valid_bits(), valid);
     }
 }

@@ -31,22 +31,11 @@ pub(crate) static SHARED: LazyLock<Shared> = LazyLock::new(|| {
     let server = Server::new(keys.clone(), Policy::default(), MemoryStore::default());
     let eye = Eye::random(OPEN_IRIS, 0.85, rng);
     let applicant = Applicant::new(server.contact().clone(), ALICE, rng).unwrap();
-    let authorisation = operator
-        .authorise(server.contact(), &applicant.application(), None, NOW)
-        .unwrap();
-    let (device, message) = applicant
-        .enrol(&eye.template(), &authorisation, rng)
-        .unwrap();
+    let authorisation =
+        operator.authorise(server.contact(), &applicant.application(), None, NOW).unwrap();
+    let (device, message) = applicant.enrol(&eye.template(), &authorisation, rng).unwrap();
     device.prepare();
-    Shared {
-        operator,
-        keys,
-        eye,
-        applicant,
-        authorisation,
-        device,
-        message,
-    }
+    Shared { operator, keys, eye, applicant, authorisation, device, message }
 });
 
 /// A store that gives out only what has been through bytes, and that can stop writing.
@@ -68,9 +57,8 @@ impl Disk {
     fn write(&self) -> Result<&MemoryStore, StoreError> {
         match self
             .writes_left
-            .fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| {
-                left.checked_sub(1)
-            }) {
+            .fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| left.checked_sub(1))
+        {
             Ok(_) => Ok(&self.records),
             Err(_) => Err("the disk is full".into()),
         }
@@ -90,8 +78,7 @@ impl Store for Disk {
     ) -> Result<bool, StoreError> {
         // Lets a racing thread in between the read and the write.
         std::thread::sleep(std::time::Duration::from_micros(300));
-        self.write()?
-            .swap_account(name, old, &Account::from_bytes(&new.to_bytes())?)
+        self.write()?.swap_account(name, old, &Account::from_bytes(&new.to_bytes())?)
     }
 
     fn enrolment(&self, id: Id) -> Result<Option<Arc<Enrolment>>, StoreError> {
@@ -99,8 +86,7 @@ impl Store for Disk {
     }
 
     fn insert_enrolment(&self, enrolment: Arc<Enrolment>) -> Result<(), StoreError> {
-        self.write()?
-            .insert_enrolment(Arc::new(Enrolment::from_bytes(&enrolment.to_bytes())?))
+        self.write()?.insert_enrolment(Arc::new(Enrolment::from_bytes(&enrolment.to_bytes())?))
     }
 
     fn remove_enrolment(&self, id: Id) -> Result<(), StoreError> {
@@ -118,17 +104,10 @@ pub(crate) struct World {
 impl World {
     /// A server with no account.
     pub(crate) fn empty(seed: u64) -> Self {
-        let disk = Disk {
-            records: MemoryStore::default(),
-            writes_left: Arc::new(usize::MAX.into()),
-        };
+        let disk =
+            Disk { records: MemoryStore::default(), writes_left: Arc::new(usize::MAX.into()) };
         let server = Server::new(SHARED.keys.clone(), Policy::default(), disk.clone());
-        Self {
-            server,
-            disk,
-            rng: StdRng::seed_from_u64(seed),
-            now: NOW,
-        }
+        Self { server, disk, rng: StdRng::seed_from_u64(seed), now: NOW }
     }
 
     /// A server on which Alice is enrolled with the shared device.
@@ -148,9 +127,7 @@ impl World {
         let contact = self.server.contact();
         let applicant = Applicant::new(contact.clone(), name, &mut self.rng).unwrap();
         let authorisation =
-            SHARED
-                .operator
-                .authorise(contact, &applicant.application(), replaces, self.now);
+            SHARED.operator.authorise(contact, &applicant.application(), replaces, self.now);
         (applicant, authorisation.unwrap())
     }
 
@@ -162,22 +139,16 @@ impl World {
         eye: &Eye,
     ) -> (Device, Vec<u8>) {
         let (applicant, authorisation) = self.apply(name, replaces);
-        applicant
-            .enrol(&eye.template(), &authorisation, &mut self.rng)
-            .unwrap()
+        applicant.enrol(&eye.template(), &authorisation, &mut self.rng).unwrap()
     }
 
     pub(crate) fn challenge(&mut self, name: &str) -> Vec<u8> {
-        self.server
-            .challenge(name, self.now, &mut self.rng)
-            .unwrap()
+        self.server.challenge(name, self.now, &mut self.rng).unwrap()
     }
 
     pub(crate) fn message_from(&mut self, device: &Device, name: &str, probe: &Eye) -> Vec<u8> {
         let challenge = self.challenge(name);
-        device
-            .login(&probe.template(), &challenge, CHANNEL, &mut self.rng)
-            .unwrap()
+        device.login(&probe.template(), &challenge, CHANNEL, &mut self.rng).unwrap()
     }
 
     /// Alice's login message, not yet sent.

@@ -22,12 +22,7 @@ impl Extended {
         let (y, z) = (Element::ONE - s.square(), Element::ONE + s.square());
         let radicand = -(Element::D * y.square() + z.square()).carry();
         let x = ((s + s) * radicand.inverse_sqrt()).abs();
-        let point = Self {
-            x: x * z,
-            y: y.carry(),
-            z: z.carry(),
-            t: x * y,
-        };
+        let point = Self { x: x * z, y: y.carry(), z: z.carry(), t: x * y };
         let double = point.add(&point);
         double.add(&double)
     }
@@ -39,12 +34,7 @@ impl Extended {
         let c = (self.t + self.t) * other.t * Element::D;
         let d = (self.z + self.z) * other.z;
         let (e, f, g, h) = (b - a, d - c, d + c, b + a);
-        Self {
-            x: e * f,
-            y: g * h,
-            z: f * g,
-            t: e * h,
-        }
+        Self { x: e * f, y: g * h, z: f * g, t: e * h }
     }
 
     /// u = (1 + y)/(1 − y) and v = √−(A + 2)·u/x for each point, which must have odd order.
@@ -54,10 +44,7 @@ impl Extended {
         invert_all(&mut inverses);
         let affine = |(point, inverse): (&Self, Element)| {
             let shared = (point.z + point.y) * inverse;
-            Affine {
-                u: shared * point.x,
-                v: shared * point.z * Element::V_SCALE,
-            }
+            Affine { u: shared * point.x, v: shared * point.z * Element::V_SCALE }
         };
         points.iter().zip(inverses).map(affine).collect()
     }

@@ -77,11 +77,7 @@ impl Element {
 
     /// Whichever of `self` and `−self` is even.
     pub(super) fn abs(self) -> Self {
-        if self.low_bits() & 1 == 0 {
-            self
-        } else {
-            -self
-        }
+        if self.low_bits() & 1 == 0 { self } else { -self }
     }
 
     /// The power (p − 5)/8, which is 2^252 − 3.

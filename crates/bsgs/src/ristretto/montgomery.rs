@@ -26,10 +26,7 @@ impl fmt::Debug for Affine {
 fn double((top, bottom): (Element, Element)) -> (Element, Element) {
     let (sum, difference) = ((top + bottom).square(), (top - bottom).square());
     let cross = sum - difference;
-    (
-        sum * difference,
-        cross * (difference + cross.times_121666()),
-    )
+    (sum * difference, cross * (difference + cross.times_121666()))
 }
 
 /// The fingerprints of four times the encoded points. They need no square root: an encoding s
@@ -41,9 +38,7 @@ pub(super) fn fingerprints_times_four(encodings: &[CompressedRistretto]) -> Vec<
         .unzip();
     // The identity has a zero below, and so gets u = 0.
     invert_all(&mut bottoms);
-    (tops.into_iter().zip(bottoms))
-        .map(|(top, inverse)| (top * inverse).low_bits())
-        .collect()
+    (tops.into_iter().zip(bottoms)).map(|(top, inverse)| (top * inverse).low_bits()).collect()
 }
 
 /// See [`Group::fingerprint_run`](crate::Group::fingerprint_run). The chords to an offset and to
@@ -55,9 +50,8 @@ pub(super) fn fingerprint_run(centre: &Affine, offsets: &[Affine], pairs: &mut [
         }
         return IDENTITY;
     }
-    let mut inverses: Vec<Element> = (offsets.iter())
-        .map(|offset| (offset.u - centre.u).carry())
-        .collect();
+    let mut inverses: Vec<Element> =
+        (offsets.iter()).map(|offset| (offset.u - centre.u).carry()).collect();
     let without_chord = invert_all(&mut inverses);
 
     let shift = (Element::A + centre.u).carry();
@@ -66,10 +60,7 @@ pub(super) fn fingerprint_run(centre: &Affine, offsets: &[Affine], pairs: &mut [
         let rest = (shift + offset.u).carry();
         let minus = ((offset.v + centre.v) * inverse).square();
         let plus = ((offset.v - centre.v) * inverse).square();
-        *pair = [
-            (minus - rest).carry().low_bits(),
-            (plus - rest).carry().low_bits(),
-        ];
+        *pair = [(minus - rest).carry().low_bits(), (plus - rest).carry().low_bits()];
     }
 
     // These offsets are the centre or its opposite: one side cancels, and the other doubles.
@@ -78,11 +69,7 @@ pub(super) fn fingerprint_run(centre: &Affine, offsets: &[Affine], pairs: &mut [
         let doubled = (top * bottom.invert()).low_bits();
         let same = (offsets[k].v - centre.v).carry().is_zero();
         if let Some(pair) = pairs.get_mut(k) {
-            *pair = if same {
-                [IDENTITY, doubled]
-            } else {
-                [doubled, IDENTITY]
-            };
+            *pair = if same { [IDENTITY, doubled] } else { [doubled, IDENTITY] };
         }
     }
     centre.u.low_bits()

@@ -57,10 +57,7 @@ fn fixed_iteration_takes_the_same_steps_for_every_element() {
         cost
     });
     // Only the verification differs.
-    assert!(
-        costs.iter().all(|cost| cost.abs_diff(costs[0]) < 20),
-        "{costs:?}"
-    );
+    assert!(costs.iter().all(|cost| cost.abs_diff(costs[0]) < 20), "{costs:?}");
     assert!(costs[0] > 1 << 14);
 }
 

@@ -18,10 +18,7 @@ fn every_value_is_found_inside_and_refused_outside() {
                 let expected = expected.ok_or(not_in(min, max));
                 assert_eq!(solver.solve(&toy(value), min..=max), expected);
                 assert_eq!(solver.solve_near(&toy(value), min..=max, 333), expected);
-                assert_eq!(
-                    solver.solve_fixed_iteration(&toy(value), min..=max),
-                    expected
-                );
+                assert_eq!(solver.solve_fixed_iteration(&toy(value), min..=max), expected);
             }
         }
     }
@@ -62,10 +59,7 @@ fn colliding_fingerprints_change_nothing() {
     for value in (-20_000..=20_000).step_by(7) {
         assert_eq!(solver.solve(&Toy::of(value), -20_000..=20_000), Ok(value));
     }
-    assert_eq!(
-        solver.solve(&Toy::of(1i128 << 90), 0..=9999),
-        Err(not_in(0, 9999))
-    );
+    assert_eq!(solver.solve(&Toy::of(1i128 << 90), 0..=9999), Err(not_in(0, 9999)));
 }
 
 #[test]
@@ -99,12 +93,10 @@ fn the_step_limit_is_exact_on_any_number_of_threads() {
 #[test]
 fn a_batch_keeps_its_order_and_reports_its_first_failure() {
     let mut rng = StdRng::seed_from_u64(2);
-    let values: Vec<i64> = (0..700)
-        .map(|i| rng.random_range(-1 << 32..1 << 32) >> (i % 34))
-        .collect();
-    let mut batch: Vec<_> = (values.iter())
-        .map(|&value| (toy(value), -1 << 32..=1 << 32))
-        .collect();
+    let values: Vec<i64> =
+        (0..700).map(|i| rng.random_range(-1 << 32..1 << 32) >> (i % 34)).collect();
+    let mut batch: Vec<_> =
+        (values.iter()).map(|&value| (toy(value), -1 << 32..=1 << 32)).collect();
     let solver = Solver::shared();
     assert_eq!(solver.solve_batch(&batch), Ok(values));
     assert_eq!(solver.solve_batch(&[]), Ok(vec![]));
@@ -118,10 +110,7 @@ fn a_batch_keeps_its_order_and_reports_its_first_failure() {
 #[test]
 fn each_group_has_one_shared_solver() {
     assert!(std::ptr::eq(Solver::<Toy>::shared(), Solver::shared()));
-    assert_eq!(
-        Solver::<Toy<50>>::shared().solve(&Toy::of(-5), -9..=9),
-        Ok(-5)
-    );
+    assert_eq!(Solver::<Toy<50>>::shared().solve(&Toy::of(-5), -9..=9), Ok(-5));
 }
 
 #[test]

@@ -24,9 +24,7 @@ fn recoded(point: RistrettoPoint) -> RistrettoPoint {
 
 /// The fingerprint of `point(value)`, from dalek's Edwards and Montgomery points.
 fn fingerprint(value: i64) -> u64 {
-    let u = (ED25519_BASEPOINT_POINT * scalar(value))
-        .mul_by_cofactor()
-        .to_montgomery();
+    let u = (ED25519_BASEPOINT_POINT * scalar(value)).mul_by_cofactor().to_montgomery();
     u64::from_le_bytes(*u.as_bytes().first_chunk().unwrap())
 }
 
@@ -63,22 +61,13 @@ fn multiples_of_the_table_and_of_the_stride_are_found() {
     let base = RistrettoPoint::from_uniform_bytes(&[7; 64]);
     let solver = fixed_solver(base, 64);
     let bound = 300 * 127;
-    let values: Vec<i64> = (-300..=300i64)
-        .flat_map(|k| [127 * k, 64 * k, 127 * k - 63 * k.signum()])
-        .collect();
-    let batch: Vec<_> = (values.iter())
-        .map(|&value| (recoded(base * scalar(value)), -bound..=bound))
-        .collect();
+    let values: Vec<i64> =
+        (-300..=300i64).flat_map(|k| [127 * k, 64 * k, 127 * k - 63 * k.signum()]).collect();
+    let batch: Vec<_> =
+        (values.iter()).map(|&value| (recoded(base * scalar(value)), -bound..=bound)).collect();
     assert_eq!(solver.solve_batch(&batch), Ok(values));
-    for outside in [
-        base * scalar(bound + 1),
-        base * scalar(-bound - 1),
-        point(1),
-    ] {
-        assert_eq!(
-            solver.solve(&outside, -bound..=bound),
-            Err(not_in(-bound, bound))
-        );
+    for outside in [base * scalar(bound + 1), base * scalar(-bound - 1), point(1)] {
+        assert_eq!(solver.solve(&outside, -bound..=bound), Err(not_in(-bound, bound)));
     }
 }
 
@@ -87,19 +76,13 @@ fn the_shared_solver_finds_values_of_every_size() {
     let mut rng = StdRng::seed_from_u64(3);
     for bits in 0..=36 {
         let value = rng.random_range(-1 << bits..=1 << bits);
-        assert_eq!(
-            Solver::shared().solve(&point(value), i64::MIN..=i64::MAX),
-            Ok(value)
-        );
+        assert_eq!(Solver::shared().solve(&point(value), i64::MIN..=i64::MAX), Ok(value));
     }
 }
 
 #[test]
 fn the_golden_table_still_loads() {
     let golden = hex::decode(include_str!("golden.hex").trim()).unwrap();
-    assert_eq!(
-        Table::<RistrettoPoint>::from_bytes(&golden).unwrap().base(),
-        point(1)
-    );
+    assert_eq!(Table::<RistrettoPoint>::from_bytes(&golden).unwrap().base(), point(1));
     assert_eq!(Table::new(point(1), 256).unwrap().to_bytes(), golden);
 }

@@ -16,14 +16,9 @@ fn a_loaded_table_solves_and_its_bytes_ignore_the_threads() {
     let table = Table::<Toy>::read_from(&bytes[..]).unwrap();
     assert_eq!(table.stored_len(), bytes.len() as u64);
     let solver = Solver::with_table(table, Options::new().memory_budget(64)).unwrap();
-    assert_eq!(
-        (solver.base(), solver.table().memory()),
-        (toy(3), 5_000_000)
-    );
+    assert_eq!((solver.base(), solver.table().memory()), (toy(3), 5_000_000));
     let values: Vec<i64> = (0..625_000).step_by(3).chain([-1 << 36]).collect();
-    let batch: Vec<_> = (values.iter())
-        .map(|&v| (toy(3 * v), v.min(0)..=v.max(0)))
-        .collect();
+    let batch: Vec<_> = (values.iter()).map(|&v| (toy(3 * v), v.min(0)..=v.max(0))).collect();
     assert!(solver.solve_batch(&batch) == Ok(values));
 }
 

@@ -43,11 +43,7 @@ impl Applicant {
         index: usize,
         rng: &mut R,
     ) -> Result<Self, Error> {
-        Ok(Self {
-            epoch: *epoch,
-            index: epoch.check_device(index)?,
-            seed: Seed::random(rng),
-        })
+        Ok(Self { epoch: *epoch, index: epoch.check_device(index)?, seed: Seed::random(rng) })
     }
 
     /// What to give the other devices and the analysts.
@@ -77,9 +73,7 @@ impl Applicant {
                 purpose: "key",
             });
         }
-        let all_cards = cards
-            .iter()
-            .fold(Hash::new("pair"), |hash, card| hash.object(*card));
+        let all_cards = cards.iter().fold(Hash::new("pair"), |hash, card| hash.object(*card));
         let exchange_secret = self.exchange_secret();
         let pair_keys = parallel::map(cards.len(), 4, |other| {
             let shared = Zeroizing::new(cards[other].exchange * *exchange_secret);
@@ -91,16 +85,7 @@ impl Applicant {
         });
         let secret = self.seed.secret(self.index);
         let device = Device::new(self.epoch, self.index, secret.clone());
-        Ok((
-            device,
-            Member {
-                roster,
-                index: self.index,
-                secret,
-                pair_keys,
-            },
-            ledger,
-        ))
+        Ok((device, Member { roster, index: self.index, secret, pair_keys }, ledger))
     }
 
     fn exchange_secret(&self) -> Zeroizing<Scalar> {
@@ -118,10 +103,7 @@ impl Card {
 impl Roster {
     /// The roster of devices that made their own keys. It takes one card from each, in any order.
     pub fn from_cards(epoch: &Epoch, cards: &[Card]) -> Result<Self, Error> {
-        let keys = in_order(epoch, cards)?
-            .iter()
-            .map(|card| card.key)
-            .collect();
+        let keys = in_order(epoch, cards)?.iter().map(|card| card.key).collect();
         Ok(Self::new(*epoch, Points::new(keys)))
     }
 }
@@ -141,20 +123,14 @@ pub(super) fn one_from_each<'a, T>(
     for item in items {
         let (id, device) = origin(item);
         if id != epoch.setup_id() {
-            return Err(Error::ForeignDevice {
-                device,
-                object,
-                purpose: "epoch",
-            });
+            return Err(Error::ForeignDevice { device, object, purpose: "epoch" });
         }
         if places[epoch.check_device(device)?].replace(item).is_some() {
             return Err(Error::RepeatedDevice { device, object });
         }
     }
     let places = places.into_iter().enumerate();
-    places
-        .map(|(device, item)| item.ok_or(Error::MissingDevice { device, object }))
-        .collect()
+    places.map(|(device, item)| item.ok_or(Error::MissingDevice { device, object })).collect()
 }
 
 impl Stored for Applicant {
@@ -199,31 +175,20 @@ impl Stored for Card {
         let (device, key, exchange) = (body.u32()? as usize, read_point(body)?, read_point(body)?);
         // Anyone could compute the pair keys of the identity.
         if exchange.is_identity() {
-            return Err(Error::invalid(
-                "a card's Diffie-Hellman key is the identity",
-            ));
+            return Err(Error::invalid("a card's Diffie-Hellman key is the identity"));
         }
-        Ok(Self {
-            epoch,
-            device,
-            key,
-            exchange,
-        })
+        Ok(Self { epoch, device, key, exchange })
     }
 }
 
 impl fmt::Debug for Applicant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Applicant")
-            .field("index", &self.index)
-            .finish_non_exhaustive()
+        f.debug_struct("Applicant").field("index", &self.index).finish_non_exhaustive()
     }
 }
 
 impl fmt::Debug for Card {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Card")
-            .field("device", &self.device)
-            .finish_non_exhaustive()
+        f.debug_struct("Card").field("device", &self.device).finish_non_exhaustive()
     }
 }

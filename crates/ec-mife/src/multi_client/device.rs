@@ -28,12 +28,7 @@ impl Device {
 
     #[cfg(feature = "std")]
     pub(super) fn new(epoch: Epoch, index: usize, secret: Secret) -> Self {
-        Self {
-            epoch,
-            index,
-            secret,
-            last: None,
-        }
+        Self { epoch, index, secret, last: None }
     }
 
     /// The epoch that it belongs to.
@@ -75,9 +70,7 @@ impl Device {
         values: &[i64],
         save: impl FnOnce(&Self) -> Result<(), E>,
     ) -> Result<Reading, StoreError<E>> {
-        self.epoch
-            .setup_id()
-            .check(round.epoch.setup_id(), "round")?;
+        self.epoch.setup_id().check(round.epoch.setup_id(), "round")?;
         let reading = self.record(round.number, values, |component| round.bases[component])?;
         save(self).map_err(StoreError::Store)?;
         Ok(reading)
@@ -99,11 +92,7 @@ impl Device {
         bases: impl Fn(usize) -> Bases,
     ) -> Result<Reading, Error> {
         if let Some(last) = self.last_round().filter(|&last| round <= last) {
-            return Err(Error::RoundUsed {
-                device: self.index,
-                round,
-                last,
-            });
+            return Err(Error::RoundUsed { device: self.index, round, last });
         }
         let bound = self.epoch.bounds().max_input();
         check_length("the reading", values.len(), self.epoch.components())?;
@@ -116,10 +105,8 @@ impl Device {
             values: Default::default(),
         };
         for (component, &value) in values.iter().enumerate() {
-            reading.values[component] = self
-                .secret
-                .encrypt(&bases(component), value, bound)
-                .compress();
+            reading.values[component] =
+                self.secret.encrypt(&bases(component), value, bound).compress();
         }
         self.last = Some(reading.clone());
         Ok(reading)
@@ -147,12 +134,7 @@ impl Stored for Device {
     fn read_body(setup: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
         let epoch = Epoch::read_body(setup, body)?;
         let index = epoch.check_device(body.u32()? as usize)?;
-        let mut device = Self {
-            epoch,
-            index,
-            secret: Secret::read(body)?,
-            last: None,
-        };
+        let mut device = Self { epoch, index, secret: Secret::read(body)?, last: None };
         if body.bool()? {
             let last = device.last.insert(Reading::read_body(setup, body)?);
             last.check(&epoch, last.round)?;

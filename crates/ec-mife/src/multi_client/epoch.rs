@@ -29,30 +29,15 @@ impl Epoch {
     /// length in `bounds` is the number of devices. Each reading is one value, at scale 1.
     pub fn new(deployment: SetupId, number: u64, bounds: Bounds) -> Result<Self, Error> {
         let devices = bounds.length() as u64;
-        Error::check_range(
-            "the number of devices",
-            devices,
-            1..=Self::MAX_DEVICES as u64,
-        )?;
-        Ok(Self {
-            deployment,
-            number,
-            bounds,
-            components: 1,
-            scale: 1,
-            id: SetupId::NONE,
-        }
-        .identified())
+        Error::check_range("the number of devices", devices, 1..=Self::MAX_DEVICES as u64)?;
+        Ok(Self { deployment, number, bounds, components: 1, scale: 1, id: SetupId::NONE }
+            .identified())
     }
 
     /// Makes each reading so many values, such as a temperature and a humidity. Each is summed
     /// separately, under the same weights.
     pub fn with_components(self, components: usize) -> Result<Self, Error> {
-        Ok(Self {
-            components: check_components(components)?,
-            ..self
-        }
-        .identified())
+        Ok(Self { components: check_components(components)?, ..self }.identified())
     }
 
     /// States that values count steps of 1/`scale` of their unit. Nothing is converted, but a
@@ -94,33 +79,20 @@ impl Epoch {
 
     fn identified(mut self) -> Self {
         let hash = self.hash("epoch").number(self.devices() as u64);
-        let hash = hash
-            .number(self.bounds.max_input())
-            .number(self.bounds.max_weight());
-        self.id = SetupId::new(
-            hash.number(self.components.into())
-                .number(self.scale)
-                .digest(),
-        );
+        let hash = hash.number(self.bounds.max_input()).number(self.bounds.max_weight());
+        self.id = SetupId::new(hash.number(self.components.into()).number(self.scale).digest());
         self
     }
 
     fn hash(&self, domain: &str) -> Hash {
-        Hash::new(domain)
-            .bytes(self.deployment.as_bytes())
-            .number(self.number)
+        Hash::new(domain).bytes(self.deployment.as_bytes()).number(self.number)
     }
 
     /// The U and V of one label.
     #[inline(never)]
     pub(crate) fn bases(&self, round: u64, component: usize) -> Bases {
-        let point = |side| {
-            self.hash("label")
-                .number(round)
-                .number(component as u64)
-                .number(side)
-                .point()
-        };
+        let point =
+            |side| self.hash("label").number(round).number(component as u64).number(side).point();
         [point(0), point(1)]
     }
 
@@ -155,12 +127,8 @@ impl Stored for Epoch {
     }
 
     fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
-        Self::new(
-            SetupId::new(body.array()?),
-            body.u64()?,
-            Bounds::read(body)?,
-        )?
-        .with_components(body.u8()?.into())?
-        .with_scale(body.u64()?)
+        Self::new(SetupId::new(body.array()?), body.u64()?, Bounds::read(body)?)?
+            .with_components(body.u8()?.into())?
+            .with_scale(body.u64()?)
     }
 }

@@ -26,14 +26,9 @@ impl Epoch {
     pub fn setup<R: CryptoRng + ?Sized>(&self, rng: &mut R) -> (Roster, MasterKey, Vec<Device>) {
         let seed = Seed::random(rng);
         let points = Points::from_halves(self.devices(), |i| half_of_public(&seed.secret(i)));
-        let devices = (0..self.devices())
-            .map(|i| Device::new(*self, i, seed.secret(i)))
-            .collect();
+        let devices = (0..self.devices()).map(|i| Device::new(*self, i, seed.secret(i))).collect();
         let roster = Roster::new(*self, points);
-        let master = MasterKey {
-            roster: *roster.name(),
-            seed,
-        };
+        let master = MasterKey { roster: *roster.name(), seed };
         (roster, master, devices)
     }
 }
@@ -73,17 +68,12 @@ impl Stored for MasterKey {
     }
 
     fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
-        Ok(Self {
-            roster: RosterName::read(body)?,
-            seed: Seed::read(body)?,
-        })
+        Ok(Self { roster: RosterName::read(body)?, seed: Seed::read(body)? })
     }
 }
 
 impl fmt::Debug for MasterKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MasterKey")
-            .field("epoch", self.epoch())
-            .finish_non_exhaustive()
+        f.debug_struct("MasterKey").field("epoch", self.epoch()).finish_non_exhaustive()
     }
 }

@@ -36,19 +36,11 @@ impl Reading {
     pub(crate) fn check(&self, epoch: &Epoch, round: u64) -> Result<(), Error> {
         let device = self.device;
         if self.epoch != epoch.setup_id() || self.components != epoch.components() {
-            return Err(Error::ForeignDevice {
-                device,
-                object: "reading",
-                purpose: "epoch",
-            });
+            return Err(Error::ForeignDevice { device, object: "reading", purpose: "epoch" });
         }
         epoch.check_device(device)?;
         if self.round != round {
-            return Err(Error::WrongRound {
-                device,
-                expected: round,
-                found: self.round,
-            });
+            return Err(Error::WrongRound { device, expected: round, found: self.round });
         }
         Ok(())
     }

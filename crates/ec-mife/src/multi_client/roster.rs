@@ -32,13 +32,7 @@ pub(crate) struct RosterName {
 
 impl Roster {
     pub(super) fn new(epoch: Epoch, points: Points) -> Self {
-        let mut roster = Self {
-            name: RosterName {
-                epoch,
-                digest: [0; 32],
-            },
-            points,
-        };
+        let mut roster = Self { name: RosterName { epoch, digest: [0; 32] }, points };
         roster.name.digest = Hash::new("roster").object(&roster).digest();
         roster
     }
@@ -61,14 +55,9 @@ impl Roster {
     ) -> Result<(), Error> {
         let gathered = Gathered::new(self.epoch(), round, weights, readings)?;
         check_length("the result", results.len(), self.epoch().components())?;
-        let masks = gathered
-            .sums
-            .iter()
-            .zip(results)
-            .map(|(sum, &value)| mask_for(sum, value));
+        let masks = gathered.sums.iter().zip(results).map(|(sum, &value)| mask_for(sum, value));
         proof.check(
-            self.name
-                .result_statement(round, &gathered, weights, results, context),
+            self.name.result_statement(round, &gathered, weights, results, context),
             self.key_for(weights)?,
             &Round::new(self.epoch(), round).bases,
             &masks.collect::<Vec<_>>(),
@@ -91,21 +80,13 @@ impl RosterName {
 
     /// Passes if `other`, the roster of `object`, is this one.
     pub(crate) fn check(&self, other: &Self, object: &'static str) -> Result<(), Error> {
-        if self == other {
-            Ok(())
-        } else {
-            Err(Error::ForeignSetup { object })
-        }
+        if self == other { Ok(()) } else { Err(Error::ForeignSetup { object }) }
     }
 
     /// The start of a statement. It fixes K, and every U and V. The epoch is there beside the digest
     /// because a stored key's two are not checked against each other.
     pub(super) fn statement(&self, domain: &str, round: u64, weights: &[i64]) -> Hash {
-        Hash::new(domain)
-            .object(&self.epoch)
-            .bytes(&self.digest)
-            .number(round)
-            .integers(weights)
+        Hash::new(domain).object(&self.epoch).bytes(&self.digest).number(round).integers(weights)
     }
 
     pub(super) fn result_statement(
@@ -126,10 +107,7 @@ impl RosterName {
     }
 
     pub(crate) fn read(body: &mut Reader<'_>) -> Result<Self, Error> {
-        Ok(Self {
-            epoch: Epoch::read_body(SetupId::NONE, body)?,
-            digest: body.array()?,
-        })
+        Ok(Self { epoch: Epoch::read_body(SetupId::NONE, body)?, digest: body.array()? })
     }
 }
 
@@ -154,8 +132,6 @@ impl Stored for Roster {
 
 impl fmt::Debug for Roster {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Roster")
-            .field("epoch", self.epoch())
-            .finish_non_exhaustive()
+        f.debug_struct("Roster").field("epoch", self.epoch()).finish_non_exhaustive()
     }
 }

@@ -24,19 +24,13 @@ impl Round {
     /// Round `number` of `epoch`.
     pub fn new(epoch: &Epoch, number: u64) -> Self {
         let bases = (0..epoch.components()).map(|component| epoch.bases(number, component));
-        Self {
-            epoch: *epoch,
-            number,
-            bases: bases.collect(),
-        }
+        Self { epoch: *epoch, number, bases: bases.collect() }
     }
 }
 
 impl fmt::Debug for Round {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Round")
-            .field("number", &self.number)
-            .finish_non_exhaustive()
+        f.debug_struct("Round").field("number", &self.number).finish_non_exhaustive()
     }
 }
 
@@ -61,10 +55,7 @@ impl<'a> Gathered<'a> {
         for reading in readings {
             reading.check(epoch, round)?;
             if by_device[reading.device].replace(reading).is_some() {
-                return Err(Error::RepeatedDevice {
-                    device: reading.device,
-                    object,
-                });
+                return Err(Error::RepeatedDevice { device: reading.device, object });
             }
         }
         let sum = |component: usize| {
@@ -74,11 +65,7 @@ impl<'a> Gathered<'a> {
             })
         };
         let sums = (0..epoch.components()).map(sum).collect::<Result<_, _>>()?;
-        Ok(Self {
-            by_device,
-            max_result: weights::max_result(epoch.bounds(), weights),
-            sums,
-        })
+        Ok(Self { by_device, max_result: weights::max_result(epoch.bounds(), weights), sums })
     }
 
     /// The result of each component, given its mask σU + τV.
@@ -94,11 +81,9 @@ impl<'a> Gathered<'a> {
 
     /// Adds every reading to `hash`, and who sent none.
     pub(super) fn hash(&self, hash: Hash) -> Hash {
-        self.by_device
-            .iter()
-            .fold(hash, |hash, reading| match reading {
-                Some(reading) => hash.bytes(&[1]).object(*reading),
-                None => hash.bytes(&[0]),
-            })
+        self.by_device.iter().fold(hash, |hash, reading| match reading {
+            Some(reading) => hash.bytes(&[1]).object(*reading),
+            None => hash.bytes(&[0]),
+        })
     }
 }

@@ -57,19 +57,13 @@ impl Member {
         update(store, epoch, |ledger| ledger.record_key(weights))?;
         // Were the masks the same for two vectors of weights, the shares would differ by (sᵢ, tᵢ).
         let request = request(&self.roster, weights);
-        let signs: Vec<i64> = (0..epoch.devices())
-            .map(|other| other.cmp(&self.index) as i64)
-            .collect();
+        let signs: Vec<i64> =
+            (0..epoch.devices()).map(|other| other.cmp(&self.index) as i64).collect();
         let mut secret = weighted_secret(&signs, |other| {
             Secret::from_hash(&self.pair_keys[other].hash("mask").bytes(&request))
         });
         secret.add_multiple(weights[self.index], &self.secret);
-        Ok(Share {
-            epoch: epoch.setup_id(),
-            device: self.index,
-            request,
-            secret,
-        })
+        Ok(Share { epoch: epoch.setup_id(), device: self.index, request, secret })
     }
 }
 
@@ -91,9 +85,9 @@ impl Roster {
             weights: weights.to_vec(),
             secret: Secret::default(),
         };
-        for share in one_from_each(self.epoch(), shares, object, |share| {
-            (share.epoch, share.device)
-        })? {
+        for share in
+            one_from_each(self.epoch(), shares, object, |share| (share.epoch, share.device))?
+        {
             if share.request != request {
                 return Err(Error::ForeignDevice {
                     device: share.device,
@@ -108,11 +102,7 @@ impl Roster {
 }
 
 fn request(roster: &RosterName, weights: &[i64]) -> [u8; 32] {
-    Hash::new("share")
-        .object(&roster.epoch)
-        .bytes(&roster.digest)
-        .integers(weights)
-        .digest()
+    Hash::new("share").object(&roster.epoch).bytes(&roster.digest).integers(weights).digest()
 }
 
 impl Stored for Member {
@@ -133,22 +123,15 @@ impl Stored for Member {
 
     fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
         let roster = RosterName::read(body)?;
-        let (index, secret) = (
-            roster.epoch.check_device(body.u32()? as usize)?,
-            Secret::read(body)?,
-        );
+        let (index, secret) =
+            (roster.epoch.check_device(body.u32()? as usize)?, Secret::read(body)?);
         body.require(Seed::LEN * roster.epoch.devices() as u64)?;
         // Sized once: growing would leave copies in freed memory.
         let mut pair_keys = vec![Seed::default(); roster.epoch.devices()];
         for key in &mut pair_keys {
             *key = Seed::read(body)?;
         }
-        Ok(Self {
-            roster,
-            index,
-            secret,
-            pair_keys,
-        })
+        Ok(Self { roster, index, secret, pair_keys })
     }
 }
 
@@ -178,16 +161,12 @@ impl Stored for Share {
 
 impl fmt::Debug for Member {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Member")
-            .field("index", &self.index)
-            .finish_non_exhaustive()
+        f.debug_struct("Member").field("index", &self.index).finish_non_exhaustive()
     }
 }
 
 impl fmt::Debug for Share {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Share")
-            .field("device", &self.device)
-            .finish_non_exhaustive()
+        f.debug_struct("Share").field("device", &self.device).finish_non_exhaustive()
     }
 }

@@ -77,11 +77,7 @@ impl StandingKey {
 
     /// σU + τV for each component.
     pub(super) fn masks(&self, round: &Round) -> Vec<RistrettoPoint> {
-        round
-            .bases
-            .iter()
-            .map(|bases| self.secret.mask(bases))
-            .collect()
+        round.bases.iter().map(|bases| self.secret.mask(bases)).collect()
     }
 }
 
@@ -101,18 +97,12 @@ impl Stored for StandingKey {
 
     fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
         let (roster, secret) = (RosterName::read(body)?, Secret::read(body)?);
-        Ok(Self {
-            roster,
-            weights: weights::read(roster.epoch.bounds(), body)?,
-            secret,
-        })
+        Ok(Self { roster, weights: weights::read(roster.epoch.bounds(), body)?, secret })
     }
 }
 
 impl fmt::Debug for StandingKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("StandingKey")
-            .field("epoch", &self.roster.epoch)
-            .finish_non_exhaustive()
+        f.debug_struct("StandingKey").field("epoch", &self.roster.epoch).finish_non_exhaustive()
     }
 }

@@ -86,10 +86,7 @@ impl Token {
         self.verify(roster)?;
         let sums = Gathered::new(roster.epoch(), round, weights, readings)?.sums;
         check_length("the result", results.len(), sums.len())?;
-        let masks = sums
-            .iter()
-            .zip(results)
-            .map(|(sum, &value)| mask_for(sum, value));
+        let masks = sums.iter().zip(results).map(|(sum, &value)| mask_for(sum, value));
         if round != self.round || weights != self.weights || !masks.eq(self.masks.iter().copied()) {
             return Err(Error::NotVerified { object: "result" });
         }
@@ -112,21 +109,13 @@ impl Token {
         for _ in 0..roster.epoch.components() {
             masks.push(read_point(body)?);
         }
-        Ok(Self {
-            roster,
-            round,
-            weights,
-            masks,
-            proof: Proof::read_body(SetupId::NONE, body)?,
-        })
+        Ok(Self { roster, round, weights, masks, proof: Proof::read_body(SetupId::NONE, body)? })
     }
 }
 
 fn statement(roster: &RosterName, round: u64, weights: &[i64], masks: &[RistrettoPoint]) -> Hash {
     let hash = roster.statement("token", round, weights);
-    masks
-        .iter()
-        .fold(hash, |hash, mask| hash.bytes(mask.compress().as_bytes()))
+    masks.iter().fold(hash, |hash, mask| hash.bytes(mask.compress().as_bytes()))
 }
 
 impl Stored for Token {
@@ -148,19 +137,12 @@ impl Stored for Token {
 
     fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
         let (roster, round) = (RosterName::read(body)?, body.u64()?);
-        Self::read_answer(
-            roster,
-            round,
-            weights::read(roster.epoch.bounds(), body)?,
-            body,
-        )
+        Self::read_answer(roster, round, weights::read(roster.epoch.bounds(), body)?, body)
     }
 }
 
 impl fmt::Debug for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Token")
-            .field("round", &self.round)
-            .finish_non_exhaustive()
+        f.debug_struct("Token").field("round", &self.round).finish_non_exhaustive()
     }
 }

@@ -41,11 +41,7 @@ pub struct PendingReadings {
 impl Analyst {
     /// An analyst of the directory's epoch. The owner must know its verifying key.
     pub fn new(directory: &Directory, key: SigningKey) -> Self {
-        Self {
-            directory: directory.clone(),
-            key,
-            window: WINDOW,
-        }
+        Self { directory: directory.clone(), key, window: WINDOW }
     }
 
     /// Sets how old or early a reply may be. The default is five minutes and one minute.
@@ -74,12 +70,7 @@ impl Analyst {
         let m2 = self.sign(Kind::MIFE_KEY_REQUEST, self.directory.owner(), now, body)?;
         Ok((
             m2.to_bytes(),
-            PendingKeys {
-                request,
-                unsealing_key,
-                digest: m2.digest(),
-                answered: false,
-            },
+            PendingKeys { request, unsealing_key, digest: m2.digest(), answered: false },
         ))
     }
 
@@ -92,16 +83,10 @@ impl Analyst {
         now: u64,
     ) -> Result<Keys, Error> {
         let m3 = Envelope::from_bytes(m3)?;
-        let reply = self.open(
-            &m3,
-            Kind::MIFE_KEY_REPLY,
-            self.directory.owner(),
-            now,
-            pending.answered,
-        )?;
-        let body = reply
-            .unseal(&pending.unsealing_key, &pending.digest)
-            .map_err(|_| Error::WrongReply)?;
+        let reply =
+            self.open(&m3, Kind::MIFE_KEY_REPLY, self.directory.owner(), now, pending.answered)?;
+        let body =
+            reply.unseal(&pending.unsealing_key, &pending.digest).map_err(|_| Error::WrongReply)?;
         let keys = Reader::parse(&body, |body| {
             Keys::read(self.directory.roster(), &pending.request, body)
         })?;
@@ -118,28 +103,11 @@ impl Analyst {
         rng: &mut R,
     ) -> Result<(Vec<u8>, PendingReadings), Error> {
         wire::check_rounds(&rounds)?;
-        let (nonce, selection) = (
-            wire::nonce(rng),
-            Selection {
-                rounds,
-                devices: keys.devices.clone(),
-            },
-        );
+        let (nonce, selection) =
+            (wire::nonce(rng), Selection { rounds, devices: keys.devices.clone() });
         let body = wire::encode(|body| selection.write_request(&nonce, &keys.grant, body));
-        let m4 = self.sign(
-            Kind::MIFE_READINGS_REQUEST,
-            self.directory.storage(),
-            now,
-            body,
-        )?;
-        Ok((
-            m4.to_bytes(),
-            PendingReadings {
-                selection,
-                digest: m4.digest(),
-                answered: false,
-            },
-        ))
+        let m4 = self.sign(Kind::MIFE_READINGS_REQUEST, self.directory.storage(), now, body)?;
+        Ok((m4.to_bytes(), PendingReadings { selection, digest: m4.digest(), answered: false }))
     }
 
     /// Opens m5, and checks each device's signature in it. Gives the rounds that have readings, in
@@ -158,13 +126,9 @@ impl Analyst {
             now,
             pending.answered,
         )?;
-        let rest = reply
-            .body()
-            .strip_prefix(&pending.digest)
-            .ok_or(Error::WrongReply)?;
-        let rounds = Reader::parse(rest, |body| {
-            pending.selection.read_rounds(&self.directory, body)
-        })?;
+        let rest = reply.body().strip_prefix(&pending.digest).ok_or(Error::WrongReply)?;
+        let rounds =
+            Reader::parse(rest, |body| pending.selection.read_rounds(&self.directory, body))?;
         pending.answered = true;
         Ok(rounds)
     }
@@ -176,9 +140,7 @@ impl Analyst {
         now: u64,
         body: Vec<u8>,
     ) -> Result<Envelope, Error> {
-        let route = self
-            .directory
-            .route(kind, &self.key.verifying_key(), recipient);
+        let route = self.directory.route(kind, &self.key.verifying_key(), recipient);
         Ok(self.key.sign(route, now, body)?)
     }
 
@@ -190,9 +152,7 @@ impl Analyst {
         now: u64,
         answered: bool,
     ) -> Result<Verified<'a>, Error> {
-        let route = self
-            .directory
-            .route(kind, sender, &self.key.verifying_key());
+        let route = self.directory.route(kind, sender, &self.key.verifying_key());
         let verified = reply.verify_archived(route, sender)?;
         self.window.check(verified.time(), now)?;
         if answered {

@@ -32,27 +32,14 @@ impl Directory {
         storage: VerifyingKey,
         devices: Vec<VerifyingKey>,
     ) -> Result<Self, fe_core::Error> {
-        check_length(
-            "the list of verifying keys",
-            devices.len(),
-            roster.epoch().devices(),
-        )?;
+        check_length("the list of verifying keys", devices.len(), roster.epoch().devices())?;
         let mut indices = HashMap::with_capacity(devices.len());
         for (index, key) in devices.iter().enumerate() {
             if let Some(device) = indices.insert(key.id(), index) {
-                return Err(fe_core::Error::RepeatedDevice {
-                    device,
-                    object: "verifying key",
-                });
+                return Err(fe_core::Error::RepeatedDevice { device, object: "verifying key" });
             }
         }
-        Ok(Self(Arc::new(Entries {
-            roster,
-            owner,
-            storage,
-            devices,
-            indices,
-        })))
+        Ok(Self(Arc::new(Entries { roster, owner, storage, devices, indices })))
     }
 
     /// The roster, which checks tokens and proofs.
@@ -102,10 +89,7 @@ impl Directory {
         let reading: Reading =
             Reader::parse(report.body(), |body| Ok(body.object()?)).map_err(refused)?;
         if reading.device() != device {
-            return Err(Error::WrongDevice {
-                device,
-                claimed: reading.device(),
-            });
+            return Err(Error::WrongDevice { device, claimed: reading.device() });
         }
         reading.check(self.epoch(), reading.round())?;
         Ok((reading, report.time()))
@@ -122,10 +106,7 @@ impl Stored for Directory {
 
     fn write_body(&self, body: &mut Writer<'_>) {
         self.roster().write_body(body);
-        for key in [self.owner(), self.storage()]
-            .into_iter()
-            .chain(&self.0.devices)
-        {
+        for key in [self.owner(), self.storage()].into_iter().chain(&self.0.devices) {
             key.write_body(body);
         }
     }
@@ -134,17 +115,13 @@ impl Stored for Directory {
         let roster = Roster::read_body(setup, body)?;
         let mut key = || VerifyingKey::read_body(SetupId::NONE, body);
         let (owner, storage) = (key()?, key()?);
-        let devices = (0..roster.epoch().devices())
-            .map(|_| key())
-            .collect::<Result<_, _>>()?;
+        let devices = (0..roster.epoch().devices()).map(|_| key()).collect::<Result<_, _>>()?;
         Self::new(roster, owner, storage, devices)
     }
 }
 
 impl fmt::Debug for Directory {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Directory")
-            .field("epoch", self.epoch())
-            .finish_non_exhaustive()
+        f.debug_struct("Directory").field("epoch", self.epoch()).finish_non_exhaustive()
     }
 }

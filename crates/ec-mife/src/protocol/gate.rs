@@ -18,10 +18,7 @@ pub(super) struct Gate {
 
 impl Gate {
     pub(super) fn new(window: Freshness) -> Self {
-        Self {
-            window,
-            seen: Mutex::new(MemoryReplayStore::new(CAPACITY)),
-        }
+        Self { window, seen: Mutex::new(MemoryReplayStore::new(CAPACITY)) }
     }
 
     pub(super) fn open<'a>(

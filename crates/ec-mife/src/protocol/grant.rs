@@ -36,15 +36,10 @@ impl Grant {
 
     pub(super) fn open(signed: &Envelope, directory: &Directory, now: u64) -> Result<Self, Error> {
         let route = directory.route(Kind::MIFE_GRANT, directory.owner(), directory.storage());
-        let verified =
-            (signed.verify_archived(route, directory.owner())).map_err(|_| Error::NotGranted {
-                reason: "is not from this owner to this storage",
-            })?;
+        let verified = (signed.verify_archived(route, directory.owner()))
+            .map_err(|_| Error::NotGranted { reason: "is not from this owner to this storage" })?;
         let grant = Reader::parse(verified.body(), |body| {
-            directory
-                .roster()
-                .name()
-                .check(&RosterName::read(body)?, "grant")?;
+            directory.roster().name().check(&RosterName::read(body)?, "grant")?;
             Ok::<_, Error>(Self {
                 analyst: VerifyingKey::read_body(fe_core::SetupId::NONE, body)?,
                 expires: body.u64()?,
@@ -53,26 +48,17 @@ impl Grant {
             })
         })?;
         if now > grant.expires {
-            return Err(Error::NotGranted {
-                reason: "has expired: ask the owner again",
-            });
+            return Err(Error::NotGranted { reason: "has expired: ask the owner again" });
         }
         Ok(grant)
     }
 
     pub(super) fn check(&self, rounds: &Rounds, devices: &[usize]) -> Result<(), Error> {
         if !self.rounds.contains(rounds.start()) || !self.rounds.contains(rounds.end()) {
-            return Err(Error::NotGranted {
-                reason: "doesn't cover these rounds",
-            });
+            return Err(Error::NotGranted { reason: "doesn't cover these rounds" });
         }
-        if devices
-            .iter()
-            .any(|device| self.devices.binary_search(device).is_err())
-        {
-            return Err(Error::NotGranted {
-                reason: "doesn't cover these devices",
-            });
+        if devices.iter().any(|device| self.devices.binary_search(device).is_err()) {
+            return Err(Error::NotGranted { reason: "doesn't cover these devices" });
         }
         Ok(())
     }

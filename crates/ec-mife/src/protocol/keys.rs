@@ -46,9 +46,7 @@ impl Keys {
     pub fn decrypt_using(&self, round: &RoundReadings, solver: &Solver) -> Result<Vec<i64>, Error> {
         Ok(match &self.standing {
             Some(key) => key.decrypt_using(round.number(), round.readings(), solver)?,
-            None => self
-                .token(round.number())?
-                .decrypt_using(round.readings(), solver)?,
+            None => self.token(round.number())?.decrypt_using(round.readings(), solver)?,
         })
     }
 
@@ -61,15 +59,8 @@ impl Keys {
             body.bool(verdict.is_ok());
             match *verdict {
                 Ok(ref token) => token.write_answer(body),
-                Err(fe_core::Error::RoundGroupTooSmall {
-                    device,
-                    size,
-                    minimum,
-                    ..
-                }) => {
-                    [device, size, minimum]
-                        .into_iter()
-                        .for_each(|number| body.count(number));
+                Err(fe_core::Error::RoundGroupTooSmall { device, size, minimum, .. }) => {
+                    [device, size, minimum].into_iter().for_each(|number| body.count(number));
                 }
                 // The ledger has no other reason to refuse one token of several.
                 Err(_) => (0..3).for_each(|_| body.count(0)),
@@ -92,9 +83,7 @@ impl Keys {
         match &request.scope {
             Scope::Access => {}
             Scope::Standing => {
-                let key = keys
-                    .standing
-                    .insert(StandingKey::read_body(roster.setup_id(), body)?);
+                let key = keys.standing.insert(StandingKey::read_body(roster.setup_id(), body)?);
                 if key.weights() != request.weights {
                     return Err(fe_core::Error::NotVerified { object: "key" });
                 }
@@ -112,12 +101,7 @@ impl Keys {
                     } else {
                         let [device, size, minimum] =
                             [body.u32()?, body.u32()?, body.u32()?].map(|n| n as usize);
-                        Err(fe_core::Error::RoundGroupTooSmall {
-                            round,
-                            device,
-                            size,
-                            minimum,
-                        })
+                        Err(fe_core::Error::RoundGroupTooSmall { round, device, size, minimum })
                     };
                     keys.tokens.insert(round, verdict);
                 }

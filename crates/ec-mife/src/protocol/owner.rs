@@ -44,10 +44,7 @@ impl Owner {
         authority: Authority,
         analysts: impl IntoIterator<Item = VerifyingKey>,
     ) -> Result<Self, Error> {
-        directory
-            .roster()
-            .name()
-            .check(authority.roster(), "authority")?;
+        directory.roster().name().check(authority.roster(), "authority")?;
         if key.verifying_key() != *directory.owner() {
             return Err(Error::WrongKey { role: "owner" });
         }
@@ -84,12 +81,7 @@ impl Owner {
         ledger: &S,
         rng: &mut R,
     ) -> Result<Vec<u8>, StoreError<S::Error, Error>> {
-        let Asked {
-            analyst,
-            request,
-            sealing_key,
-            digest,
-        } = self.open(m2, now)?;
+        let Asked { analyst, request, sealing_key, digest } = self.open(m2, now)?;
         let grant = Grant {
             analyst,
             expires: now.saturating_add(self.grant_lifetime),
@@ -102,15 +94,12 @@ impl Owner {
             standing: None,
             tokens: BTreeMap::new(),
         };
-        self.issue(&request, ledger, &mut keys)
-            .map_err(|error| match error {
-                StoreError::Refused(refusal) => StoreError::Refused(Error::Scheme(refusal)),
-                StoreError::Store(failure) => StoreError::Store(failure),
-            })?;
+        self.issue(&request, ledger, &mut keys).map_err(|error| match error {
+            StoreError::Refused(refusal) => StoreError::Refused(Error::Scheme(refusal)),
+            StoreError::Store(failure) => StoreError::Store(failure),
+        })?;
         let body = Zeroizing::new(wire::encode(|body| keys.write(body)));
-        let route = self
-            .directory
-            .route(Kind::MIFE_KEY_REPLY, self.directory.owner(), &analyst);
+        let route = self.directory.route(Kind::MIFE_KEY_REPLY, self.directory.owner(), &analyst);
         let m3 = self.key.seal(route, now, &body, &sealing_key, &digest, rng);
         Ok(m3.map_err(Error::Message)?.to_bytes())
     }
@@ -118,25 +107,14 @@ impl Owner {
     fn open(&self, m2: &[u8], now: u64) -> Result<Asked, Error> {
         let m2 = Envelope::from_bytes(m2)?;
         let id = m2.route().sender();
-        let analyst = *self.analysts.get(&id).ok_or(Error::UnknownSender {
-            id,
-            role: "analyst",
-        })?;
-        let route = self
-            .directory
-            .route(Kind::MIFE_KEY_REQUEST, &analyst, self.directory.owner());
+        let analyst =
+            *self.analysts.get(&id).ok_or(Error::UnknownSender { id, role: "analyst" })?;
+        let route = self.directory.route(Kind::MIFE_KEY_REQUEST, &analyst, self.directory.owner());
         Reader::parse(self.gate.open(&m2, route, &analyst, now)?.body(), |body| {
             body.array::<NONCE_LEN>()?;
-            self.authority
-                .roster()
-                .check(&RosterName::read(body)?, "request")?;
+            self.authority.roster().check(&RosterName::read(body)?, "request")?;
             let request = Request::read(self.authority.epoch(), body)?;
-            Ok(Asked {
-                analyst,
-                request,
-                sealing_key: body.object()?,
-                digest: m2.digest(),
-            })
+            Ok(Asked { analyst, request, sealing_key: body.object()?, digest: m2.digest() })
         })
     }
 
@@ -165,8 +143,6 @@ impl Owner {
 
 impl fmt::Debug for Owner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Owner")
-            .field("directory", &self.directory)
-            .finish_non_exhaustive()
+        f.debug_struct("Owner").field("directory", &self.directory).finish_non_exhaustive()
     }
 }

@@ -74,20 +74,13 @@ impl ReadingStore for MemoryReadingStore {
         device: usize,
         m1: &[u8],
     ) -> Result<Option<Vec<u8>>, Infallible> {
-        Ok(
-            match self
-                .table()
-                .entry((epoch, round))
-                .or_default()
-                .entry(device)
-            {
-                Entry::Occupied(earlier) => Some(earlier.get().clone()),
-                Entry::Vacant(place) => {
-                    place.insert(m1.to_vec());
-                    None
-                }
-            },
-        )
+        Ok(match self.table().entry((epoch, round)).or_default().entry(device) {
+            Entry::Occupied(earlier) => Some(earlier.get().clone()),
+            Entry::Vacant(place) => {
+                place.insert(m1.to_vec());
+                None
+            }
+        })
     }
 
     fn first_from(&self, epoch: SetupId, round: u64) -> Result<Option<StoredRound>, Infallible> {

@@ -66,10 +66,8 @@ impl Selection {
         body: &mut Reader<'_>,
     ) -> Result<(Self, Envelope), fe_core::Error> {
         body.array::<NONCE_LEN>()?;
-        let selection = Self {
-            rounds: wire::read_rounds(body)?,
-            devices: wire::read_devices(devices, body)?,
-        };
+        let selection =
+            Self { rounds: wire::read_rounds(body)?, devices: wire::read_devices(devices, body)? };
         Ok((selection, body.object()?))
     }
 
@@ -80,11 +78,7 @@ impl Selection {
         reports: &BTreeMap<usize, Vec<u8>>,
         body: &mut Writer<'_>,
     ) {
-        if self
-            .devices
-            .iter()
-            .any(|device| reports.contains_key(device))
-        {
+        if self.devices.iter().any(|device| reports.contains_key(device)) {
             body.u64(round);
             for device in &self.devices {
                 body.counted_bytes(reports.get(device).map_or(&[], Vec::as_slice));
@@ -124,18 +118,12 @@ impl Selection {
             if missing.len() == self.devices.len() {
                 return Err(fe_core::Error::invalid("a round has no readings").into());
             }
-            rounds.push(RoundReadings {
-                number,
-                readings: Vec::new(),
-                missing,
-            });
+            rounds.push(RoundReadings { number, readings: Vec::new(), missing });
         }
         let opened = parallel::map(reports.len(), 1, |index| {
             let (place, device, ref m1) = reports[index];
-            let m1 = Envelope::from_bytes(m1).map_err(|cause| Error::Report {
-                device,
-                cause: cause.into(),
-            })?;
+            let m1 = Envelope::from_bytes(m1)
+                .map_err(|cause| Error::Report { device, cause: cause.into() })?;
             let (reading, _) = directory.open_report(&m1, device)?;
             reading.check(directory.epoch(), rounds[place].number)?;
             Ok::<_, Error>(reading)

@@ -22,12 +22,7 @@ impl Reporter {
 
     /// Signs with the device's own `key`. `storage` is the id of the storage's verifying key.
     pub fn new(key: SigningKey, deployment: SetupId, storage: Id) -> Self {
-        let route = Route::new(
-            Kind::MIFE_REPORT,
-            deployment,
-            key.verifying_key().id(),
-            storage,
-        );
+        let route = Route::new(Kind::MIFE_REPORT, deployment, key.verifying_key().id(), storage);
         Self { key, route }
     }
 
@@ -46,7 +41,6 @@ impl Reporter {
             len += bytes.len();
         })
         .object(reading);
-        self.key
-            .sign_to_slice(self.route, now, &body[..len], buffer)
+        self.key.sign_to_slice(self.route, now, &body[..len], buffer)
     }
 }

@@ -30,19 +30,12 @@ pub(super) enum Scope {
 impl Request {
     /// Asks for the grant alone, to learn which devices reported. The ledger is not touched.
     pub fn access(weights: &[i64], rounds: RangeInclusive<u64>) -> Self {
-        Self {
-            weights: weights.to_vec(),
-            rounds,
-            scope: Scope::Access,
-        }
+        Self { weights: weights.to_vec(), rounds, scope: Scope::Access }
     }
 
     /// Asks for a standing key. Only the grant is limited to `rounds`: the key opens every round.
     pub fn standing_key(weights: &[i64], rounds: RangeInclusive<u64>) -> Self {
-        Self {
-            scope: Scope::Standing,
-            ..Self::access(weights, rounds)
-        }
+        Self { scope: Scope::Standing, ..Self::access(weights, rounds) }
     }
 
     /// Asks for a token for each round, under `weights` with 0 for the devices that it leaves out.
@@ -61,11 +54,7 @@ impl Request {
         }
         let (first, last) = (tokens.keys().next(), tokens.keys().next_back());
         let rounds = first.copied().unwrap_or(0)..=last.copied().unwrap_or(0);
-        Self {
-            weights: weights.to_vec(),
-            rounds,
-            scope: Scope::Tokens(tokens),
-        }
+        Self { weights: weights.to_vec(), rounds, scope: Scope::Tokens(tokens) }
     }
 
     /// The most tokens in one request: 2^22 divided by the number of devices, and at most 65,536.
@@ -76,11 +65,7 @@ impl Request {
     pub(super) fn check(&self, epoch: &Epoch) -> Result<(), Error> {
         epoch.bounds().check_weights(&self.weights)?;
         if let Scope::Tokens(tokens) = &self.scope {
-            Error::check_range(
-                TOKENS,
-                tokens.len() as u64,
-                1..=Self::max_tokens(epoch) as u64,
-            )?;
+            Error::check_range(TOKENS, tokens.len() as u64, 1..=Self::max_tokens(epoch) as u64)?;
             for &device in tokens.values().flatten() {
                 epoch.check_device(device)?;
             }
@@ -90,9 +75,7 @@ impl Request {
 
     /// The devices whose weight is not 0.
     pub(super) fn devices(&self) -> Vec<usize> {
-        (0..self.weights.len())
-            .filter(|&device| self.weights[device] != 0)
-            .collect()
+        (0..self.weights.len()).filter(|&device| self.weights[device] != 0).collect()
     }
 
     /// The weights of the token that leaves out these devices.
@@ -120,10 +103,7 @@ impl Request {
     }
 
     pub(super) fn read(epoch: &Epoch, body: &mut Reader<'_>) -> Result<Self, Error> {
-        let (weights, rounds) = (
-            weights::read(epoch.bounds(), body)?,
-            wire::read_rounds(body)?,
-        );
+        let (weights, rounds) = (weights::read(epoch.bounds(), body)?, wire::read_rounds(body)?);
         let scope = match body.u8()? {
             0 => Scope::Access,
             1 => Scope::Standing,
@@ -140,11 +120,7 @@ impl Request {
             }
             _ => return Err(Error::invalid("the scope of the request is unknown")),
         };
-        Ok(Self {
-            weights,
-            rounds,
-            scope,
-        })
+        Ok(Self { weights, rounds, scope })
     }
 }
 

@@ -37,11 +37,7 @@ impl Storage {
         if key.verifying_key() != *directory.storage() {
             return Err(Error::WrongKey { role: "storage" });
         }
-        Ok(Self {
-            directory: directory.clone(),
-            key,
-            gate: Gate::new(WINDOW),
-        })
+        Ok(Self { directory: directory.clone(), key, gate: Gate::new(WINDOW) })
     }
 
     /// Sets how old or early a message may be. The default is five minutes and one minute.
@@ -89,9 +85,8 @@ impl Storage {
         let epoch = self.directory.setup_id();
         let mut body = m4.digest().to_vec();
         let mut left = selection.rounds.clone();
-        while let Some((round, reports)) = store
-            .first_from(epoch, *left.start())
-            .map_err(StoreError::Store)?
+        while let Some((round, reports)) =
+            store.first_from(epoch, *left.start()).map_err(StoreError::Store)?
             && left.contains(&round)
         {
             selection.write_round(
@@ -107,24 +102,16 @@ impl Storage {
             }
             left = round + 1..=*left.end();
         }
-        let route = (self.directory).route(
-            Kind::MIFE_READINGS_REPLY,
-            self.directory.storage(),
-            &analyst,
-        );
-        Ok(self
-            .key
-            .sign(route, now, body)
-            .map_err(Error::Message)?
-            .to_bytes())
+        let route =
+            (self.directory).route(Kind::MIFE_READINGS_REPLY, self.directory.storage(), &analyst);
+        Ok(self.key.sign(route, now, body).map_err(Error::Message)?.to_bytes())
     }
 
     fn open_report(&self, m1: &[u8]) -> Result<(Reading, u64), Error> {
         let longest = super::Reporter::MAX_MESSAGE_LEN as u64;
         fe_core::Error::check_range("the length of a report", m1.len() as u64, 0..=longest)?;
         let m1 = Envelope::from_bytes(m1)?;
-        self.directory
-            .open_report(&m1, self.directory.sender_of(&m1)?)
+        self.directory.open_report(&m1, self.directory.sender_of(&m1)?)
     }
 
     /// Storage knows no analyst: the key that checks m4 is the one in the grant inside it.
@@ -134,18 +121,13 @@ impl Storage {
             return Err(envelope::Error::WrongKind { expected, found }.into());
         }
         let devices = self.directory.epoch().devices();
-        let (selection, grant) = Reader::parse(m4.unverified_body(), |body| {
-            Selection::read_request(devices, body)
-        })?;
+        let (selection, grant) =
+            Reader::parse(m4.unverified_body(), |body| Selection::read_request(devices, body))?;
         let grant = Grant::open(&grant, &self.directory, now)?;
         if grant.analyst.id() != m4.route().sender() {
-            return Err(Error::NotGranted {
-                reason: "is another analyst's",
-            });
+            return Err(Error::NotGranted { reason: "is another analyst's" });
         }
-        let route = self
-            .directory
-            .route(expected, &grant.analyst, self.directory.storage());
+        let route = self.directory.route(expected, &grant.analyst, self.directory.storage());
         self.gate.open(m4, route, &grant.analyst, now)?;
         grant.check(&selection.rounds, &selection.devices)?;
         Ok((grant.analyst, selection))
@@ -154,8 +136,6 @@ impl Storage {
 
 impl fmt::Debug for Storage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Storage")
-            .field("directory", &self.directory)
-            .finish_non_exhaustive()
+        f.debug_struct("Storage").field("directory", &self.directory).finish_non_exhaustive()
     }
 }

@@ -16,9 +16,7 @@ pub(super) fn encode(fields: impl Fn(&mut Writer<'_>)) -> Vec<u8> {
     let mut len = 0;
     fields(&mut Writer::new(&mut |bytes| len += bytes.len()));
     let mut encoded = Vec::with_capacity(len);
-    fields(&mut Writer::new(&mut |bytes| {
-        encoded.extend_from_slice(bytes)
-    }));
+    fields(&mut Writer::new(&mut |bytes| encoded.extend_from_slice(bytes)));
     encoded
 }
 
@@ -53,9 +51,7 @@ pub(super) fn read_devices(devices: usize, body: &mut Reader<'_>) -> Result<Vec<
         .map(|_| body.u32().map(|device| device as usize))
         .collect::<Result<Vec<_>, _>>()?;
     if !list.is_sorted_by(|a, b| a < b) || list.last() >= Some(&devices) {
-        return Err(Error::invalid(
-            "a list of devices is out of order or out of range",
-        ));
+        return Err(Error::invalid("a list of devices is out of order or out of range"));
     }
     Ok(list)
 }

@@ -27,11 +27,7 @@ impl Ciphertext {
     pub fn add(&self, other: &Self) -> Result<Self, Error> {
         other.check(self.setup, &self.params, "ciphertext")?;
         let terms = check_terms(self.params.bounds(), self.terms + other.terms)?;
-        let sums = self
-            .points
-            .iter()
-            .zip(other.points.iter())
-            .map(|(a, b)| a + b);
+        let sums = self.points.iter().zip(other.points.iter()).map(|(a, b)| a + b);
         Ok(Self {
             params: self.params,
             setup: self.setup,
@@ -55,9 +51,7 @@ impl Ciphertext {
     ) -> Result<(), Error> {
         self.setup.check(setup, object)?;
         if self.params != *params {
-            return Err(Error::invalid(
-                "the ciphertext's parameters are not those of its setup",
-            ));
+            return Err(Error::invalid("the ciphertext's parameters are not those of its setup"));
         }
         Ok(())
     }
@@ -103,12 +97,7 @@ impl Stored for Ciphertext {
         let params = Params::read_body(setup, body)?;
         let terms = check_terms(params.bounds(), body.u64()?)?;
         let points = Points::read(body, params.mode().sides() + params.bounds().length())?;
-        Ok(Self {
-            params,
-            setup,
-            terms,
-            points,
-        })
+        Ok(Self { params, setup, terms, points })
     }
 }
 

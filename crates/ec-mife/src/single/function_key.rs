@@ -50,10 +50,7 @@ impl FunctionKey {
         self.setup.check(public.setup, "public key")?;
         let value = self.decrypt(ciphertext)?;
         let statement = public.statement(ciphertext, &self.weights, value, context);
-        Ok((
-            value,
-            Proof::new(statement, &self.secret, &[ciphertext.bases()]),
-        ))
+        Ok((value, Proof::new(statement, &self.secret, &[ciphertext.bases()])))
     }
 }
 
@@ -82,19 +79,12 @@ impl Stored for FunctionKey {
 
     fn read_body(setup: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
         let (params, secret) = (Params::read_body(setup, body)?, Secret::read(body)?);
-        Ok(Self {
-            params,
-            setup,
-            weights: weights::read(params.bounds(), body)?,
-            secret,
-        })
+        Ok(Self { params, setup, weights: weights::read(params.bounds(), body)?, secret })
     }
 }
 
 impl fmt::Debug for FunctionKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("FunctionKey")
-            .field("setup", &self.setup)
-            .finish_non_exhaustive()
+        f.debug_struct("FunctionKey").field("setup", &self.setup).finish_non_exhaustive()
     }
 }

@@ -34,11 +34,7 @@ impl MasterKey {
                 .map(|side| half_of_generator(side, &secret.0[side]))
                 .sum()
         });
-        PublicKey {
-            params: self.params,
-            setup: self.setup,
-            points,
-        }
+        PublicKey { params: self.params, setup: self.setup, points }
     }
 }
 
@@ -74,18 +70,12 @@ impl Stored for MasterKey {
     }
 
     fn read_body(setup: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
-        Ok(Self {
-            params: Params::read_body(setup, body)?,
-            setup,
-            seed: Seed::read(body)?,
-        })
+        Ok(Self { params: Params::read_body(setup, body)?, setup, seed: Seed::read(body)? })
     }
 }
 
 impl fmt::Debug for MasterKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MasterKey")
-            .field("setup", &self.setup)
-            .finish_non_exhaustive()
+        f.debug_struct("MasterKey").field("setup", &self.setup).finish_non_exhaustive()
     }
 }

@@ -48,11 +48,7 @@ impl Params {
 
     /// Parameters of any mode.
     pub fn with_mode(bounds: Bounds, mode: Mode) -> Result<Self, Error> {
-        Error::check_range(
-            "the length",
-            bounds.length() as u64,
-            1..=Self::MAX_LENGTH as u64,
-        )?;
+        Error::check_range("the length", bounds.length() as u64, 1..=Self::MAX_LENGTH as u64)?;
         Ok(Self { bounds, mode })
     }
 
@@ -68,11 +64,7 @@ impl Params {
 
     /// A master key alone, from which [`MasterKey::public_key`] derives the public key.
     pub fn master_key<R: CryptoRng + ?Sized>(&self, rng: &mut R) -> MasterKey {
-        MasterKey {
-            params: *self,
-            setup: SetupId::random(rng),
-            seed: Seed::random(rng),
-        }
+        MasterKey { params: *self, setup: SetupId::random(rng), seed: Seed::random(rng) }
     }
 }
 

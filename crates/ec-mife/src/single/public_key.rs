@@ -74,12 +74,7 @@ impl Encrypt for PublicKey {
             None => half_of_generator(place, &r),
             Some(i) => half_of_multiple(x[i], bounds.max_input()) + self.points[i] * *half_r,
         });
-        Ok(Ciphertext {
-            params: self.params,
-            setup: self.setup,
-            terms: 1,
-            points,
-        })
+        Ok(Ciphertext { params: self.params, setup: self.setup, terms: 1, points })
     }
 }
 
@@ -103,11 +98,7 @@ impl Stored for PublicKey {
         if points.contains(&Default::default()) {
             return Err(Error::invalid("a public key holds the identity"));
         }
-        Ok(Self {
-            params,
-            setup,
-            points,
-        })
+        Ok(Self { params, setup, points })
     }
 }
 

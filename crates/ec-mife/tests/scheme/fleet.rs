@@ -8,12 +8,7 @@ use ec_mife::{Bounds, SetupId};
 pub(crate) const DEPLOYMENT: SetupId = SetupId::new([7; 16]);
 
 pub(crate) fn epoch(number: u64, devices: usize) -> Epoch {
-    Epoch::new(
-        DEPLOYMENT,
-        number,
-        Bounds::new(devices, 1000, 100_000).unwrap(),
-    )
-    .unwrap()
+    Epoch::new(DEPLOYMENT, number, Bounds::new(devices, 1000, 100_000).unwrap()).unwrap()
 }
 
 pub(crate) fn saved(_: &Device) -> Result<(), Infallible> {

@@ -10,12 +10,8 @@ use crate::fleet::saved;
 use crate::world::{NOW, STORAGE, key, m1};
 
 fn golden<T: Stored>() -> T {
-    let mut lines = include_str!("golden.hex")
-        .lines()
-        .map(|line| hex::decode(line).unwrap());
-    let bytes = lines
-        .find(|bytes| bytes[6..8] == T::KIND.code().to_le_bytes())
-        .unwrap();
+    let mut lines = include_str!("golden.hex").lines().map(|line| hex::decode(line).unwrap());
+    let bytes = lines.find(|bytes| bytes[6..8] == T::KIND.code().to_le_bytes()).unwrap();
     let object = T::from_bytes(&bytes).unwrap();
     assert_eq!(object.to_bytes(), bytes);
     object
@@ -40,19 +36,10 @@ fn one_encryptor() {
 
 #[test]
 fn devices_with_an_owner() {
-    let (roster, reading) = (
-        golden::<Roster>(),
-        golden::<Device>().encrypt(9, &[-42], saved).unwrap(),
-    );
-    assert_eq!(
-        (*roster.epoch(), &reading),
-        (golden::<Epoch>(), &golden::<Reading>())
-    );
-    same(
-        &golden::<multi_client::MasterKey>()
-            .key_gen(&[2, 0])
-            .unwrap(),
-    );
+    let (roster, reading) =
+        (golden::<Roster>(), golden::<Device>().encrypt(9, &[-42], saved).unwrap());
+    assert_eq!((*roster.epoch(), &reading), (golden::<Epoch>(), &golden::<Reading>()));
+    same(&golden::<multi_client::MasterKey>().key_gen(&[2, 0]).unwrap());
     same(&golden::<StandingKey>().token(9));
     assert_eq!(
         golden::<Token>().verify_result(
@@ -66,18 +53,14 @@ fn devices_with_an_owner() {
     );
 
     let ledger = MemoryLedgerStore::new(golden());
-    let verdicts = golden::<Authority>()
-        .issue_tokens(&[(9, [1, 1]), (9, [1, 0])], &ledger)
-        .unwrap();
+    let verdicts =
+        golden::<Authority>().issue_tokens(&[(9, [1, 1]), (9, [1, 0])], &ledger).unwrap();
     assert!(verdicts[0].is_ok() && verdicts[1].is_err());
 
     let report = golden::<Envelope>().to_bytes();
     assert_eq!(m1(0, &reading, NOW), report);
     let storage = Storage::new(&golden::<Directory>(), key(STORAGE)).unwrap();
-    assert_eq!(
-        storage.receive(&report, NOW, &MemoryReadingStore::new()),
-        Ok(Received::New)
-    );
+    assert_eq!(storage.receive(&report, NOW, &MemoryReadingStore::new()), Ok(Received::New));
 }
 
 #[test]

@@ -76,18 +76,15 @@ fn ask<S: LedgerStore>(
     (round, weights): &Key,
 ) -> Result<(), StoreError<S::Error>> {
     match *round {
-        Some(round) => Ok(authority
-            .issue_tokens(&[(round, weights)], store)?
-            .remove(0)
-            .map(drop)?),
+        Some(round) => {
+            Ok(authority.issue_tokens(&[(round, weights)], store)?.remove(0).map(drop)?)
+        }
         None => authority.issue_key(weights, store).map(drop),
     }
 }
 
 fn sum_of(devices: Range<usize>) -> Vec<i64> {
-    (0..DEVICES)
-        .map(|device| devices.contains(&device).into())
-        .collect()
+    (0..DEVICES).map(|device| devices.contains(&device).into()).collect()
 }
 
 /// Every key but the last is issued, and the last is refused, with and without restarts between.
@@ -114,10 +111,7 @@ fn last_is_refused_in_any_form(weights: &[Vec<i64>], expected: &str) {
         let key = |(i, weights): (usize, &Vec<i64>)| {
             ((tokens >> i & 1 == 1).then_some(9), weights.clone())
         };
-        last_is_refused(
-            &weights.iter().enumerate().map(key).collect::<Vec<_>>(),
-            expected,
-        );
+        last_is_refused(&weights.iter().enumerate().map(key).collect::<Vec<_>>(), expected);
     }
 }
 
@@ -153,32 +147,19 @@ fn weights_that_are_powers_are_refused() {
 
 #[test]
 fn two_tokens_that_differ_by_one_device_are_refused_within_a_round() {
-    let keys = [
-        (Some(1), sum_of(0..10)),
-        (Some(2), sum_of(0..9)),
-        (Some(1), sum_of(0..9)),
-    ];
-    last_is_refused(
-        &keys,
-        "in round 1 this would leave device 9 in a group of 1",
-    );
+    let keys = [(Some(1), sum_of(0..10)), (Some(2), sum_of(0..9)), (Some(1), sum_of(0..9))];
+    last_is_refused(&keys, "in round 1 this would leave device 9 in a group of 1");
 
     let (authority, ledger) = authority(DEVICES, Policy::new());
     let together = keys.map(|(round, weights)| (round.unwrap(), weights));
-    let verdicts = authority
-        .issue_tokens(&together, &MemoryLedgerStore::new(ledger))
-        .unwrap();
-    assert_eq!(
-        verdicts.iter().map(Result::is_ok).collect::<Vec<_>>(),
-        [true, true, false]
-    );
+    let verdicts = authority.issue_tokens(&together, &MemoryLedgerStore::new(ledger)).unwrap();
+    assert_eq!(verdicts.iter().map(Result::is_ok).collect::<Vec<_>>(), [true, true, false]);
 }
 
 #[test]
 fn a_standing_key_is_checked_against_every_round() {
-    let mut keys: Vec<Key> = (0..20)
-        .map(|round| (Some(round), sum_of(0..if round == 13 { 15 } else { 16 })))
-        .collect();
+    let mut keys: Vec<Key> =
+        (0..20).map(|round| (Some(round), sum_of(0..if round == 13 { 15 } else { 16 }))).collect();
     keys.push((None, sum_of(0..16)));
     last_is_refused(&keys, "in round 13 this would leave device 15");
 }
@@ -186,38 +167,24 @@ fn a_standing_key_is_checked_against_every_round() {
 /// The rule as it is stated, from every key issued.
 fn reference_allows(keys: &[Key], devices: usize, minimum: usize) -> bool {
     (0..4).all(|round| {
-        let rows = keys
-            .iter()
-            .filter(|key| key.0.is_none_or(|own| own == round));
-        let columns: Vec<Vec<i64>> = (0..devices)
-            .map(|device| rows.clone().map(|key| key.1[device]).collect())
-            .collect();
-        (columns
-            .iter()
-            .filter(|column| column.iter().any(|&weight| weight != 0)))
-        .all(|column| columns.iter().filter(|other| *other == column).count() >= minimum)
+        let rows = keys.iter().filter(|key| key.0.is_none_or(|own| own == round));
+        let columns: Vec<Vec<i64>> =
+            (0..devices).map(|device| rows.clone().map(|key| key.1[device]).collect()).collect();
+        (columns.iter().filter(|column| column.iter().any(|&weight| weight != 0)))
+            .all(|column| columns.iter().filter(|other| *other == column).count() >= minimum)
     })
 }
 
 /// Tries small combinations of the keys that open `round`, for one that counts too few devices.
 fn some_combination_isolates(keys: &[Key], round: u64, minimum: usize) -> bool {
-    let rows: Vec<_> = keys
-        .iter()
-        .filter(|key| key.0.is_none_or(|own| own == round))
-        .take(5)
-        .collect();
+    let rows: Vec<_> =
+        keys.iter().filter(|key| key.0.is_none_or(|own| own == round)).take(5).collect();
     (0..5i64.pow(rows.len() as u32)).any(|choice| {
         let factor = |row: usize| choice / 5i64.pow(row as u32) % 5 - 2;
         let weight = |device: usize| {
-            (0..rows.len())
-                .map(|row| factor(row) * rows[row].1[device])
-                .sum::<i64>()
+            (0..rows.len()).map(|row| factor(row) * rows[row].1[device]).sum::<i64>()
         };
-        (1..minimum).contains(
-            &(0..keys[0].1.len())
-                .filter(|&device| weight(device) != 0)
-                .count(),
-        )
+        (1..minimum).contains(&(0..keys[0].1.len()).filter(|&device| weight(device) != 0).count())
     })
 }
 
@@ -233,27 +200,16 @@ fn random_histories_match_the_reference() {
             for _ in 0..rng.random_range(0..3) {
                 weights[rng.random_range(0..devices)..].fill(rng.random_range(-1..=2));
             }
-            issued.push((
-                rng.random_ratio(3, 4).then(|| rng.random_range(0..3)),
-                weights,
-            ));
+            issued.push((rng.random_ratio(3, 4).then(|| rng.random_range(0..3)), weights));
             let allowed = reference_allows(&issued, devices, minimum);
-            assert_eq!(
-                disk.ask(issued.last().unwrap()).is_ok(),
-                allowed,
-                "{minimum} {issued:?}"
-            );
+            assert_eq!(disk.ask(issued.last().unwrap()).is_ok(), allowed, "{minimum} {issued:?}");
             verdicts[usize::from(allowed)] += 1;
             issued.truncate(issued.len() - usize::from(!allowed));
         }
         assert!(!(0..3).any(|round| some_combination_isolates(&issued, round, minimum)));
     }
     assert!(verdicts.iter().all(|&count| count > 300), "{verdicts:?}");
-    assert!(some_combination_isolates(
-        &[(None, vec![1, 1, 1]), (Some(0), vec![2, 2, 0])],
-        0,
-        2
-    ));
+    assert!(some_combination_isolates(&[(None, vec![1, 1, 1]), (Some(0), vec![2, 2, 0])], 0, 2));
 }
 
 #[test]
@@ -261,10 +217,7 @@ fn no_key_leaves_unless_the_ledger_is_stored() {
     let disk = Disk::new(DEVICES, STANDING);
     disk.broken.set(true);
     for round in [None, Some(0)] {
-        assert_eq!(
-            disk.ask(&(round, sum_of(0..10))),
-            Err(StoreError::Store("disk full"))
-        );
+        assert_eq!(disk.ask(&(round, sum_of(0..10))), Err(StoreError::Store("disk full")));
     }
     disk.broken.set(false);
     assert_eq!(disk.ask(&(None, sum_of(0..9))), Ok(()));
@@ -295,11 +248,7 @@ fn of_racing_threads_one_wins_each_round() {
                     .count()
             })
         };
-        [8, 9, 10, 11]
-            .map(racer)
-            .into_iter()
-            .map(|thread| thread.join().unwrap())
-            .sum()
+        [8, 9, 10, 11].map(racer).into_iter().map(|thread| thread.join().unwrap()).sum()
     });
     assert_eq!(wins, 50);
 }
@@ -317,10 +266,7 @@ fn a_store_that_never_swaps_ends_in_an_error() {
         }
     }
     let (authority, ledger) = authority(DEVICES, STANDING);
-    refused(
-        authority.issue_key(&sum_of(0..9), &Stuck(ledger)),
-        "try again",
-    );
+    refused(authority.issue_key(&sum_of(0..9), &Stuck(ledger)), "try again");
 }
 
 #[test]
@@ -329,38 +275,21 @@ fn bad_requests_and_settings_are_refused() {
     refused(disk.ask(&(None, sum_of(0..16))), "no standing keys");
     refused(disk.ask(&(Some(0), vec![1; 15])), "has 15 entries");
     refused(disk.ask(&(Some(0), vec![i64::MIN; 16])), "outside");
-    refused(
-        authority(6, STANDING).0.issue_key(&[1; 6], &disk),
-        "ledger belongs to another setup",
-    );
+    refused(authority(6, STANDING).0.issue_key(&[1; 6], &disk), "ledger belongs to another setup");
     let master = epoch(1, 2).setup(&mut seeded(32)).1;
-    refused(
-        Authority::new(master, Policy::new().min_group(0)),
-        "minimum group",
-    );
+    refused(Authority::new(master, Policy::new().min_group(0)), "minimum group");
 }
 
 #[test]
 fn the_ledger_is_stored_with_each_grouping_once() {
     let (authority, ledger) = authority(DEVICES, STANDING);
-    let (authority, empty, store) = (
-        stored(&authority),
-        ledger.stored_len(),
-        MemoryLedgerStore::new(ledger),
-    );
+    let (authority, empty, store) =
+        (stored(&authority), ledger.stored_len(), MemoryLedgerStore::new(ledger));
     authority.issue_key(&sum_of(0..5), &store).unwrap();
     for round in 0..10 {
-        ask(
-            &authority,
-            &store,
-            &(Some(round), sum_of(5..10 + round as usize % 2)),
-        )
-        .unwrap();
+        ask(&authority, &store, &(Some(round), sum_of(5..10 + round as usize % 2))).unwrap();
     }
     let ledger = stored(&store.load().unwrap());
     assert_eq!((ledger.version(), ledger.policy()), (11, STANDING));
-    assert_eq!(
-        ledger.stored_len() - empty,
-        10 * 12 + 2 * 4 * DEVICES as u64
-    );
+    assert_eq!(ledger.stored_len() - empty, 10 * 12 + 2 * 4 * DEVICES as u64);
 }

@@ -18,9 +18,8 @@ struct Club {
 
 fn applicants(number: u64, seed: u64) -> (Vec<Applicant>, Vec<Card>) {
     let rng = &mut seeded(seed);
-    let applicants: Vec<_> = (0..DEVICES)
-        .map(|i| Applicant::new(&epoch(number, DEVICES), i, rng).unwrap())
-        .collect();
+    let applicants: Vec<_> =
+        (0..DEVICES).map(|i| Applicant::new(&epoch(number, DEVICES), i, rng).unwrap()).collect();
     let cards = applicants.iter().rev().map(Applicant::card).collect();
     (applicants, cards)
 }
@@ -32,18 +31,11 @@ impl Club {
             .map(|applicant| applicant.join(&cards, min_group).unwrap())
             .map(|(device, member, ledger)| (device, (member, MemoryLedgerStore::new(ledger))))
             .unzip();
-        Self {
-            roster: Roster::from_cards(&epoch(1, DEVICES), &cards).unwrap(),
-            devices,
-            members,
-        }
+        Self { roster: Roster::from_cards(&epoch(1, DEVICES), &cards).unwrap(), devices, members }
     }
 
     fn shares(&self, weights: &[i64]) -> Vec<Share> {
-        self.members
-            .iter()
-            .map(|(member, ledger)| member.share(weights, ledger).unwrap())
-            .collect()
+        self.members.iter().map(|(member, ledger)| member.share(weights, ledger).unwrap()).collect()
     }
 }
 
@@ -80,35 +72,19 @@ fn shares_dont_show_a_members_secret() {
 
     // The same bytes do give it away once the masks cancel.
     let all = club.shares(&[0, 0, 1, 0, 0, 0]);
-    assert_eq!(
-        all.iter()
-            .map(|share| scalar(&share.to_bytes()[68..]))
-            .sum::<Scalar>(),
-        secret
-    );
+    assert_eq!(all.iter().map(|share| scalar(&share.to_bytes()[68..])).sum::<Scalar>(), secret);
 }
 
 #[test]
 fn a_wrong_set_of_shares_names_the_device() {
     let (club, y) = (Club::new(43, 2), [1, 1, 1, 1, 0, 0]);
     let good = club.shares(&y);
-    let with = |last: &Share| {
-        club.roster
-            .combine(&y, &[&good[..5], std::slice::from_ref(last)].concat())
-    };
-    refused(
-        club.roster.combine(&y, &good[..5]),
-        "the share of device 5 is missing",
-    );
+    let with =
+        |last: &Share| club.roster.combine(&y, &[&good[..5], std::slice::from_ref(last)].concat());
+    refused(club.roster.combine(&y, &good[..5]), "the share of device 5 is missing");
     refused(with(&good[0]), "the share of device 0 is given twice");
-    refused(
-        with(&club.shares(&[1; 6])[5]),
-        "device 5 is for another roster, or other weights",
-    );
-    refused(
-        with(&Club::new(44, 2).shares(&y)[5]),
-        "device 5 is for another roster",
-    );
+    refused(with(&club.shares(&[1; 6])[5]), "device 5 is for another roster, or other weights");
+    refused(with(&Club::new(44, 2).shares(&y)[5]), "device 5 is for another roster");
     let lie = Share::from_bytes(&forged(&good[5], |body| body[36] ^= 1)).unwrap();
     refused(with(&lie), "the key doesn't verify");
 }
@@ -120,26 +96,14 @@ fn a_wrong_set_of_cards_names_the_device() {
         change(&mut cards);
         applicants.remove(5).join(&cards, 2)
     };
-    refused(
-        join(&|cards| cards.truncate(5)),
-        "the card of device 0 is missing",
-    );
-    refused(
-        join(&|cards| cards.push(cards[1].clone())),
-        "the card of device 4 is given twice",
-    );
+    refused(join(&|cards| cards.truncate(5)), "the card of device 0 is missing");
+    refused(join(&|cards| cards.push(cards[1].clone())), "the card of device 4 is given twice");
     refused(
         join(&|cards| cards[1] = applicants(2, 45).1.remove(1)),
         "device 4 is for another epoch",
     );
-    refused(
-        join(&|cards| cards[0] = applicants(1, 46).1.remove(0)),
-        "device 5 is for another key",
-    );
-    refused(
-        Applicant::new(&epoch(1, 2), 2, &mut seeded(0)),
-        "no device 2",
-    );
+    refused(join(&|cards| cards[0] = applicants(1, 46).1.remove(0)), "device 5 is for another key");
+    refused(Applicant::new(&epoch(1, 2), 2, &mut seeded(0)), "no device 2");
     refused(
         Card::from_bytes(&forged(&applicants(1, 45).1[0], |body| body[36..].fill(0))),
         "identity",

@@ -36,10 +36,7 @@ fn ciphertexts_follow_the_equation() {
             encoding.unwrap().decompress().unwrap()
         };
         for (i, value) in x.into_iter().enumerate() {
-            let key = master
-                .key_gen(&[0, 1, 2].map(|j| (i == j).into()))
-                .unwrap()
-                .to_bytes();
+            let key = master.key_gen(&[0, 1, 2].map(|j| (i == j).into())).unwrap().to_bytes();
             let secret = |side: usize| {
                 Scalar::from_bytes_mod_order(key[53 + 32 * side..][..32].try_into().unwrap())
             };
@@ -61,16 +58,11 @@ fn a_long_vector_is_the_same_on_any_number_of_threads() {
     let x: Vec<i64> = (0..length).map(|_| rng.random_range(-99..=99)).collect();
     let y: Vec<i64> = (0..length).map(|_| rng.random_range(-3..=3)).collect();
     let [one, three] = [1, 3].map(|threads| {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| {
             let (public, master) = params(Mode::Adaptive, length, 99, 3).setup(&mut seeded(3));
-            let (ciphertext, key) = (
-                public.encrypt(&x, &mut seeded(4)).unwrap(),
-                master.key_gen(&y).unwrap(),
-            );
+            let (ciphertext, key) =
+                (public.encrypt(&x, &mut seeded(4)).unwrap(), master.key_gen(&y).unwrap());
             assert_eq!(key.decrypt(&ciphertext), Ok(dot(&x, &y)));
             [public.to_bytes(), ciphertext.to_bytes(), key.to_bytes()]
         })
@@ -83,17 +75,11 @@ fn huge_entries_that_cancel_decrypt() {
     let (huge, rng) = ((1 << 61) - 1, &mut seeded(5));
     let (public, master) = params(Mode::Adaptive, 2, huge as u64, 1).setup(rng);
     let ciphertext = public.encrypt(&[huge, 17 - huge], rng).unwrap();
-    assert_eq!(
-        master.key_gen(&[1, 1]).unwrap().decrypt(&ciphertext),
-        Ok(17)
-    );
+    assert_eq!(master.key_gen(&[1, 1]).unwrap().decrypt(&ciphertext), Ok(17));
 
     let key = master.key_gen(&[1, 0]).unwrap();
     let small = SolverOptions::new().memory_budget(4096).step_limit(10);
-    refused(
-        key.decrypt_using(&ciphertext, &Solver::with_options(small).unwrap()),
-        "gave up",
-    );
+    refused(key.decrypt_using(&ciphertext, &Solver::with_options(small).unwrap()), "gave up");
     let other_base = Solver::new(RistrettoPoint::mul_base(&2u8.into()), small).unwrap();
     refused(key.decrypt_using(&ciphertext, &other_base), "solver");
     refused(ciphertext.add(&ciphertext), "added ciphertexts");
@@ -105,27 +91,15 @@ fn ciphertexts_add_beyond_the_bounds() {
     for mode in MODES {
         let (public, master) = params(mode, 2, 10, 5).setup(rng);
         let [a, b] = [[10, -10], [10, -7]].map(|x| public.encrypt(&x, rng).unwrap());
-        let (sum, key) = (
-            stored(&a.add(&b).unwrap().add(&a).unwrap()),
-            master.key_gen(&[5, -5]).unwrap(),
-        );
+        let (sum, key) =
+            (stored(&a.add(&b).unwrap().add(&a).unwrap()), master.key_gen(&[5, -5]).unwrap());
         assert_eq!((sum.terms(), key.decrypt(&sum)), (3, Ok(285)));
 
         let understated = Ciphertext::from_bytes(&forged(&sum, |body| body[21] = 1)).unwrap();
-        assert_eq!(
-            key.decrypt(&understated),
-            Err(Error::NotInInterval {
-                min: -100,
-                max: 100
-            })
-        );
+        assert_eq!(key.decrypt(&understated), Err(Error::NotInInterval { min: -100, max: 100 }));
         let other_bounds = Ciphertext::from_bytes(&forged(&sum, |body| body[4] = 9)).unwrap();
         refused(key.decrypt(&other_bounds), "parameters");
-        let foreign = params(mode, 2, 10, 5)
-            .setup(rng)
-            .0
-            .encrypt(&[0, 0], rng)
-            .unwrap();
+        let foreign = params(mode, 2, 10, 5).setup(rng).0.encrypt(&[0, 0], rng).unwrap();
         refused(a.add(&foreign), "another setup");
     }
 }
@@ -136,17 +110,11 @@ fn a_proof_holds_only_for_its_statement() {
     for mode in MODES {
         let (public, master) = params(mode, 3, 10, 5).setup(rng);
         let [ciphertext, again] = [(); 2].map(|()| public.encrypt(&x, rng).unwrap());
-        let (value, proof) = master
-            .key_gen(&y)
-            .unwrap()
-            .prove(&public, &ciphertext, b"audit")
-            .unwrap();
+        let (value, proof) =
+            master.key_gen(&y).unwrap().prove(&public, &ciphertext, b"audit").unwrap();
         let proof = stored(&proof);
         assert_eq!(value, dot(&x, &y));
-        assert_eq!(
-            public.verify(&proof, &ciphertext, &y, value, b"audit"),
-            Ok(())
-        );
+        assert_eq!(public.verify(&proof, &ciphertext, &y, value, b"audit"), Ok(()));
         for result in [
             public.verify(&proof, &ciphertext, &y, value + 1, b"audit"),
             public.verify(&proof, &ciphertext, &y, i64::MIN, b"audit"),
@@ -156,24 +124,15 @@ fn a_proof_holds_only_for_its_statement() {
         ] {
             assert_eq!(result, Err(Error::NotVerified { object: "proof" }));
         }
-        refused(
-            public.verify(&proof, &ciphertext, &y[1..], value, b"audit"),
-            "y has 2",
-        );
+        refused(public.verify(&proof, &ciphertext, &y[1..], value, b"audit"), "y has 2");
     }
 }
 
 #[test]
 fn limits_and_weak_keys_are_refused() {
-    refused(
-        Params::new(Bounds::new(Params::MAX_LENGTH + 1, 1, 1).unwrap()),
-        "the length",
-    );
+    refused(Params::new(Bounds::new(Params::MAX_LENGTH + 1, 1, 1).unwrap()), "the length");
     let (public, master) = params(Mode::Adaptive, 2, 1, 1).setup(&mut seeded(8));
-    refused(
-        PublicKey::from_bytes(&forged(&public, |body| body[21..53].fill(0))),
-        "identity",
-    );
+    refused(PublicKey::from_bytes(&forged(&public, |body| body[21..53].fill(0))), "identity");
     assert_eq!(
         format!("{master:?}"),
         format!("MasterKey {{ setup: {:?}, .. }}", master.setup_id())

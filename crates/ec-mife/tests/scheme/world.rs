@@ -45,13 +45,9 @@ impl World {
         let (authority, ledger) =
             Authority::new(master, Policy::new().standing_keys(true)).unwrap();
         let public = |party| key(party).verifying_key();
-        let directory = Directory::new(
-            roster,
-            public(OWNER),
-            public(STORAGE),
-            (0..7).map(public).collect(),
-        )
-        .unwrap();
+        let directory =
+            Directory::new(roster, public(OWNER), public(STORAGE), (0..7).map(public).collect())
+                .unwrap();
         Self {
             rng,
             devices,
@@ -66,9 +62,7 @@ impl World {
     }
 
     pub(crate) fn reading(&mut self, device: usize, round: u64, value: i64) -> Reading {
-        self.devices[device]
-            .encrypt(round, &[value], saved)
-            .unwrap()
+        self.devices[device].encrypt(round, &[value], saved).unwrap()
     }
 
     pub(crate) fn receive(&self, m1: &[u8], now: u64) -> Outcome<Received> {
@@ -86,9 +80,7 @@ impl World {
     }
 
     pub(crate) fn m2(&mut self, request: Request) -> (Vec<u8>, PendingKeys) {
-        self.analyst
-            .request_keys(request, NOW, &mut self.rng)
-            .unwrap()
+        self.analyst.request_keys(request, NOW, &mut self.rng).unwrap()
     }
 
     pub(crate) fn m3(&mut self, m2: &[u8], now: u64) -> Outcome<Vec<u8>> {
@@ -100,9 +92,7 @@ impl World {
         keys: &Keys,
         rounds: RangeInclusive<u64>,
     ) -> (Vec<u8>, PendingReadings) {
-        self.analyst
-            .request_readings(keys, rounds, NOW, &mut self.rng)
-            .unwrap()
+        self.analyst.request_readings(keys, rounds, NOW, &mut self.rng).unwrap()
     }
 
     pub(crate) fn m5(&self, m4: &[u8], now: u64) -> Outcome<Vec<u8>> {
@@ -121,18 +111,13 @@ impl World {
         rounds: RangeInclusive<u64>,
     ) -> Outcome<Vec<RoundReadings>> {
         let (m4, mut pending) = self.m4(keys, rounds);
-        Ok(self
-            .analyst
-            .accept_readings(&mut pending, &self.m5(&m4, NOW)?, NOW)?)
+        Ok(self.analyst.accept_readings(&mut pending, &self.m5(&m4, NOW)?, NOW)?)
     }
 }
 
 pub(crate) fn m1(signer: u64, reading: &Reading, time: u64) -> Vec<u8> {
     let reporter = Reporter::new(key(signer), DEPLOYMENT, key(STORAGE).verifying_key().id());
-    reporter
-        .sign(reading, time, &mut [0; Reporter::MAX_MESSAGE_LEN])
-        .unwrap()
-        .to_vec()
+    reporter.sign(reading, time, &mut [0; Reporter::MAX_MESSAGE_LEN]).unwrap().to_vec()
 }
 
 /// `message` after `change` to its body, on the same route, signed by `party`.
@@ -144,8 +129,5 @@ pub(crate) fn signed_again(
     let envelope = Envelope::from_bytes(message).unwrap();
     let mut body = envelope.unverified_body().to_vec();
     change(&mut body);
-    key(party)
-        .sign(envelope.route(), NOW, body)
-        .unwrap()
-        .to_bytes()
+    key(party).sign(envelope.route(), NOW, body).unwrap().to_bytes()
 }

@@ -23,11 +23,7 @@ pub(super) struct Header {
 impl Header {
     /// Parses the start of `bytes`.
     pub(super) fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        if bytes
-            .iter()
-            .zip(MAGIC)
-            .any(|(found, expected)| found != expected)
-        {
+        if bytes.iter().zip(MAGIC).any(|(found, expected)| found != expected) {
             return Err(FormatError::NotKeyhole.into());
         }
         let Some(fields) = bytes.get(MAGIC.len()..HEADER_LEN) else {
@@ -37,36 +33,21 @@ impl Header {
         Reader::parse(fields, |fields| {
             let found = fields.u16()?;
             if !(1..=FORMAT_VERSION).contains(&found) {
-                return Err(FormatError::UnknownVersion {
-                    found,
-                    newest: FORMAT_VERSION,
-                }
-                .into());
+                return Err(FormatError::UnknownVersion { found, newest: FORMAT_VERSION }.into());
             }
             let (kind, setup) = (Kind(fields.u16()?), SetupId(fields.array()?));
-            Ok(Self {
-                kind,
-                setup,
-                body_len: fields.u64()?,
-            })
+            Ok(Self { kind, setup, body_len: fields.u64()? })
         })
     }
 
     /// Checks that this is the header of a `T`, and gives the length of the whole frame.
     pub(super) fn check<T: Stored>(&self) -> Result<u64, FormatError> {
         if self.kind != T::KIND {
-            return Err(FormatError::WrongKind {
-                expected: T::KIND,
-                found: self.kind,
-            });
+            return Err(FormatError::WrongKind { expected: T::KIND, found: self.kind });
         }
         if self.body_len > T::MAX_BODY_LEN {
             let (found, limit) = (self.body_len, T::MAX_BODY_LEN);
-            return Err(FormatError::TooLarge {
-                kind: T::KIND,
-                found,
-                limit,
-            });
+            return Err(FormatError::TooLarge { kind: T::KIND, found, limit });
         }
         Ok(self.body_len.saturating_add(FRAME_LEN as u64))
     }
@@ -79,11 +60,7 @@ impl Header {
 }
 
 pub(super) fn check_sum(hash: Sha256, stored: &[u8]) -> Result<(), FormatError> {
-    if hash.finalize()[..CHECKSUM_LEN] == *stored {
-        Ok(())
-    } else {
-        Err(FormatError::Damaged)
-    }
+    if hash.finalize()[..CHECKSUM_LEN] == *stored { Ok(()) } else { Err(FormatError::Damaged) }
 }
 
 pub(super) fn write<T: Stored>(object: &T, body_len: u64, output: &mut dyn FnMut(&[u8])) {
@@ -109,10 +86,7 @@ pub(super) fn read<T: Stored>(bytes: &[u8]) -> Result<T, Error> {
         return Err(FormatError::Truncated { expected, found }.into());
     }
     if found > expected {
-        return Err(FormatError::TrailingBytes {
-            extra: found - expected,
-        }
-        .into());
+        return Err(FormatError::TrailingBytes { extra: found - expected }.into());
     }
     let (summed, checksum) = bytes.split_at(bytes.len() - CHECKSUM_LEN);
     check_sum(Sha256::new_with_prefix(summed), checksum)?;

@@ -62,11 +62,7 @@ impl SetupId {
 
     /// Passes if `other`, the id of `object`, is this one.
     pub fn check(self, other: Self, object: &'static str) -> Result<(), Error> {
-        if self == other {
-            Ok(())
-        } else {
-            Err(Error::ForeignSetup { object })
-        }
+        if self == other { Ok(()) } else { Err(Error::ForeignSetup { object }) }
     }
 }
 

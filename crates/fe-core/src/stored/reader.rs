@@ -30,10 +30,7 @@ macro_rules! integers {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(bytes: &'a [u8]) -> Self {
-        Self {
-            source: Source::Slice(bytes),
-            remaining: bytes.len() as u64,
-        }
+        Self { source: Source::Slice(bytes), remaining: bytes.len() as u64 }
     }
 
     #[cfg(feature = "std")]
@@ -41,10 +38,7 @@ impl<'a> Reader<'a> {
         fill: &'a mut dyn FnMut(&mut [u8]) -> Result<(), Error>,
         len: u64,
     ) -> Self {
-        Self {
-            source: Source::Stream(fill),
-            remaining: len,
-        }
+        Self { source: Source::Stream(fill), remaining: len }
     }
 
     /// Reads fields that have no frame of their own, such as the body of a signed message.
@@ -61,11 +55,7 @@ impl<'a> Reader<'a> {
 
     /// Checks that `len` bytes are left. Call it before allocating for them.
     pub fn require(&self, len: u64) -> Result<(), Error> {
-        if len <= self.remaining {
-            Ok(())
-        } else {
-            Err(PAST_THE_END)
-        }
+        if len <= self.remaining { Ok(()) } else { Err(PAST_THE_END) }
     }
 
     /// Fills `output` with the next bytes.
@@ -151,8 +141,6 @@ impl<'a> Reader<'a> {
 
 impl fmt::Debug for Reader<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Reader")
-            .field("remaining", &self.remaining)
-            .finish_non_exhaustive()
+        f.debug_struct("Reader").field("remaining", &self.remaining).finish_non_exhaustive()
     }
 }

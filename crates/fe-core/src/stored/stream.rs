@@ -38,12 +38,7 @@ pub(super) fn read<T: Stored>(input: &mut dyn Read) -> Result<T, ReadError> {
     let header = Header::parse(&start[..found])?;
     let expected = header.check::<T>().map_err(Error::from)?;
     let hash = Sha256::new_with_prefix(start);
-    let mut frame = Incoming {
-        input,
-        hash,
-        found: found as u64,
-        expected,
-    };
+    let mut frame = Incoming { input, hash, found: found as u64, expected };
 
     let mut failure = None;
     let mut fill = |bytes: &mut [u8]| {
@@ -74,10 +69,7 @@ impl Incoming<'_> {
         let len = read_up_to(self.input, bytes)?;
         self.found += len as u64;
         if len < bytes.len() {
-            let cut = FormatError::Truncated {
-                expected: self.expected,
-                found: self.found,
-            };
+            let cut = FormatError::Truncated { expected: self.expected, found: self.found };
             return Err(Error::from(cut).into());
         }
         self.hash.update(bytes);

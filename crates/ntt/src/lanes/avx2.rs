@@ -99,20 +99,14 @@ impl Lanes for Avx2 {
         unsafe {
             let bytes = bytemuck::cast_slice(twiddles);
             let (repeated, order) = match step {
-                0 => (
-                    _mm256_set1_epi64x(pod_read_unaligned(bytes)),
-                    [0, 0, 0, 0, 1, 1, 1, 1],
-                ),
+                0 => (_mm256_set1_epi64x(pod_read_unaligned(bytes)), [0, 0, 0, 0, 1, 1, 1, 1]),
                 1 => (
                     _mm256_broadcastsi128_si256(pod_read_unaligned(bytes)),
                     [0, 1, 0, 1, 2, 3, 2, 3],
                 ),
                 _ => return pod_read_unaligned(bytes),
             };
-            cast(_mm256_permutevar_ps(
-                cast(repeated),
-                cast::<[u32; 8], _>(order),
-            ))
+            cast(_mm256_permutevar_ps(cast(repeated), cast::<[u32; 8], _>(order)))
         }
     }
 
@@ -133,10 +127,7 @@ impl Lanes for Avx2 {
             let [even, odd] = products(self, a, b);
             let highs =
                 _mm256_add_epi64(_mm256_srli_epi64::<32>(even), _mm256_srli_epi64::<32>(odd));
-            [
-                _mm256_add_epi64(high, highs),
-                _mm256_add_epi64(whole, _mm256_add_epi64(even, odd)),
-            ]
+            [_mm256_add_epi64(high, highs), _mm256_add_epi64(whole, _mm256_add_epi64(even, odd))]
         }
     }
 
@@ -161,10 +152,8 @@ impl Lanes for Avx2 {
 fn products(_: Avx2, a: __m256i, b: __m256i) -> [__m256i; 2] {
     // SAFETY: the token proves the instruction set.
     unsafe {
-        let (a_odd, b_odd) = (
-            _mm256_shuffle_epi32::<ODD_LANES>(a),
-            _mm256_shuffle_epi32::<ODD_LANES>(b),
-        );
+        let (a_odd, b_odd) =
+            (_mm256_shuffle_epi32::<ODD_LANES>(a), _mm256_shuffle_epi32::<ODD_LANES>(b));
         [_mm256_mul_epu32(a, b), _mm256_mul_epu32(a_odd, b_odd)]
     }
 }
@@ -173,12 +162,7 @@ fn products(_: Avx2, a: __m256i, b: __m256i) -> [__m256i; 2] {
 #[inline(always)]
 fn swap_halves(_: Avx2, [a, b]: [__m256i; 2]) -> [__m256i; 2] {
     // SAFETY: the token proves the instruction set.
-    unsafe {
-        [
-            _mm256_permute2x128_si256::<0x20>(a, b),
-            _mm256_permute2x128_si256::<0x31>(a, b),
-        ]
-    }
+    unsafe { [_mm256_permute2x128_si256::<0x20>(a, b), _mm256_permute2x128_si256::<0x31>(a, b)] }
 }
 
 /// In each half, a₀b₀a₁b₁ and a₂b₂a₃b₃.

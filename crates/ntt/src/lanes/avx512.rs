@@ -124,22 +124,14 @@ impl Lanes for Avx512 {
             let [even, odd] = products(self, a, b);
             let highs =
                 _mm512_add_epi64(_mm512_srli_epi64::<32>(even), _mm512_srli_epi64::<32>(odd));
-            [
-                _mm512_add_epi64(high, highs),
-                _mm512_add_epi64(whole, _mm512_add_epi64(even, odd)),
-            ]
+            [_mm512_add_epi64(high, highs), _mm512_add_epi64(whole, _mm512_add_epi64(even, odd))]
         }
     }
 
     #[inline(always)]
     fn totals(self, [high, whole]: Self::Sum) -> [u64; 2] {
         // SAFETY: `self` proves the instruction set.
-        unsafe {
-            [
-                _mm512_reduce_add_epi64(high) as u64,
-                _mm512_reduce_add_epi64(whole) as u64,
-            ]
-        }
+        unsafe { [_mm512_reduce_add_epi64(high) as u64, _mm512_reduce_add_epi64(whole) as u64] }
     }
 }
 
@@ -148,10 +140,8 @@ impl Lanes for Avx512 {
 fn products(_: Avx512, a: __m512i, b: __m512i) -> [__m512i; 2] {
     // SAFETY: the token proves the instruction set.
     unsafe {
-        let (a_odd, b_odd) = (
-            _mm512_shuffle_epi32::<ODD_LANES>(a),
-            _mm512_shuffle_epi32::<ODD_LANES>(b),
-        );
+        let (a_odd, b_odd) =
+            (_mm512_shuffle_epi32::<ODD_LANES>(a), _mm512_shuffle_epi32::<ODD_LANES>(b));
         [_mm512_mul_epu32(a, b), _mm512_mul_epu32(a_odd, b_odd)]
     }
 }

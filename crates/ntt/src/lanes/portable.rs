@@ -15,9 +15,7 @@ pub(crate) struct Portable<const N: usize> {
 impl<const N: usize> Portable<N> {
     #[inline(always)]
     pub(crate) fn new() -> Self {
-        Self {
-            sign_shift: std::hint::black_box(31) % 32,
-        }
+        Self { sign_shift: std::hint::black_box(31) % 32 }
     }
 }
 
@@ -57,29 +55,20 @@ impl<const N: usize> Lanes for Portable<N> {
     #[inline(always)]
     fn reduce_once(self, a: [u32; N], m: [u32; N]) -> [u32; N] {
         let less = self.sub(a, m);
-        self.add(
-            less,
-            from_fn(|i| m[i] & (less[i] as i32 >> self.sign_shift) as u32),
-        )
+        self.add(less, from_fn(|i| m[i] & (less[i] as i32 >> self.sign_shift) as u32))
     }
 
     #[inline(always)]
     fn sub_mod(self, a: [u32; N], b: [u32; N], m: [u32; N]) -> [u32; N] {
         let difference = self.sub(a, b);
         let borrow = |i: usize| (!a[i] & b[i]) | (!(a[i] ^ b[i]) & difference[i]);
-        self.add(
-            difference,
-            from_fn(|i| m[i] & (borrow(i) as i32 >> self.sign_shift) as u32),
-        )
+        self.add(difference, from_fn(|i| m[i] & (borrow(i) as i32 >> self.sign_shift) as u32))
     }
 
     /// Each step interleaves the two vectors, which rotates the bits of a value's place by one.
     #[inline(always)]
     fn shuffle(self, _step: u32, pair: [[u32; N]; 2]) -> [[u32; N]; 2] {
-        [
-            from_fn(|i| pair[i % 2][i / 2]),
-            from_fn(|i| pair[(N + i) % 2][(N + i) / 2]),
-        ]
+        [from_fn(|i| pair[i % 2][i / 2]), from_fn(|i| pair[(N + i) % 2][(N + i) / 2])]
     }
 
     #[inline(always)]

@@ -34,16 +34,10 @@ impl Data {
         if readings.len() > MAX_READINGS {
             let found = readings.len();
             return Err(
-                format!("there are {found} readings, and the limit is {MAX_READINGS}").into(),
+                format!("there are {found} readings, and the limit is {MAX_READINGS}").into()
             );
         }
-        Ok(Self {
-            missing: rows.len() - readings.len(),
-            readings,
-            decimals,
-            from,
-            to,
-        })
+        Ok(Self { missing: rows.len() - readings.len(), readings, decimals, from, to })
     }
 
     pub(crate) fn range(&self) -> Range<i64> {
@@ -53,21 +47,14 @@ impl Data {
     /// The size of the values, in whole parts. The cloud sees it, so a real deployment takes it
     /// from the sensor's range and not from the data.
     pub(crate) fn bits(&self) -> u32 {
-        let largest = self
-            .readings
-            .iter()
-            .map(|reading| reading.value().unsigned_abs())
-            .max();
+        let largest = self.readings.iter().map(|reading| reading.value().unsigned_abs()).max();
         let fits = |bits: &u32| largest <= Some(1 << (bits - 1));
         [16, 32, 48].into_iter().find(fits).unwrap_or(64)
     }
 
     pub(crate) fn plaintext_sum(&self) -> i128 {
         let range = self.range();
-        let inside = self
-            .readings
-            .iter()
-            .filter(|reading| range.contains(&reading.time()));
+        let inside = self.readings.iter().filter(|reading| range.contains(&reading.time()));
         inside.map(|reading| i128::from(reading.value())).sum()
     }
 }

@@ -29,9 +29,7 @@ pub(crate) fn run(data: &Data, server: Option<&str>) -> Result<Run> {
     let url = match server {
         Some(url) => url,
         None => {
-            cloud = Server::start(&Config::new(
-                folder.path().join("cloud.db").to_string_lossy(),
-            ))?;
+            cloud = Server::start(&Config::new(folder.path().join("cloud.db").to_string_lossy()))?;
             cloud.url()
         }
     };
@@ -40,11 +38,7 @@ pub(crate) fn run(data: &Data, server: Option<&str>) -> Result<Run> {
     let owner = KeyFile::create(folder.path().join("owner.keys"), "owner", rng)?;
     let recipient = KeyFile::create(folder.path().join("recipient.keys"), "recipient", rng)?;
     let operator = SigningKey::generate(rng);
-    let signed = Directory::sign(
-        &operator,
-        &[owner.card(), recipient.card()],
-        now()? + 86_400,
-    )?;
+    let signed = Directory::sign(&operator, &[owner.card(), recipient.card()], now()? + 86_400)?;
     let directory = Directory::verify(&signed, &operator.verifying_key())?;
     let mut owner = Client::connect(url, owner, directory.clone(), rng)?;
     let mut recipient = Client::connect(url, recipient, directory, rng)?;
@@ -62,10 +56,7 @@ pub(crate) fn run(data: &Data, server: Option<&str>) -> Result<Run> {
 
 fn share(data: &Data, url: &str, owner: &mut Client, recipient: &mut Client) -> Result<Run> {
     // A batch's name makes it safe to send again.
-    let (started, bar) = (
-        Instant::now(),
-        progress::bar(data.readings.len(), "readings"),
-    );
+    let (started, bar) = (Instant::now(), progress::bar(data.readings.len(), "readings"));
     for (number, batch) in data.readings.chunks(BATCH).enumerate() {
         owner.append(STREAM, &format!("part {number}"), batch)?;
         bar.inc(batch.len() as u64);
@@ -79,10 +70,7 @@ fn share(data: &Data, url: &str, owner: &mut Client, recipient: &mut Client) -> 
     // The cloud gets a token, with which it re-encrypts sums for the recipient. A grant is never empty.
     let granted = range.start..range.end.max(range.start + 1);
     let grant = owner.grant(STREAM, "recipient", Access::Readings, granted)?;
-    let shared = recipient
-        .shared_by("owner")?
-        .pop()
-        .ok_or("the grant has not arrived")?;
+    let shared = recipient.shared_by("owner")?.pop().ok_or("the grant has not arrived")?;
     let received = timed(|| recipient.sum(&shared, range.clone()))?;
 
     // This also starts a new epoch, whose key the old token doesn't fit.
@@ -92,13 +80,7 @@ fn share(data: &Data, url: &str, owner: &mut Client, recipient: &mut Client) -> 
         Err(error) if error.refusal() == Some(Refusal::Forbidden) => Some(error.to_string()),
         Err(error) => return Err(error.into()),
     };
-    Ok(Run {
-        url: url.into(),
-        upload,
-        owner: own,
-        recipient: received,
-        refusal,
-    })
+    Ok(Run { url: url.into(), upload, owner: own, recipient: received, refusal })
 }
 
 fn timed(query: impl FnOnce() -> Result<Summary, phe_cloud::Error>) -> Result<(Summary, Duration)> {

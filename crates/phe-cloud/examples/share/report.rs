@@ -31,18 +31,10 @@ pub(crate) fn text(data: &Data, run: &Run) -> String {
     let answer = |(summary, time): (Summary, Duration)| {
         let mean = summary.mean().map(|mean| format!(", mean {mean:.3}"));
         let (count, sum) = (summary.count(), Decimal::new(summary.sum(), data.decimals));
-        format!(
-            "sum {sum} of {count} readings{}, in {} ms",
-            mean.unwrap_or_default(),
-            millis(time)
-        )
+        format!("sum {sum} of {count} readings{}, in {} ms", mean.unwrap_or_default(), millis(time))
     };
-    let from = data
-        .from
-        .map_or("the first reading".into(), |time| time.to_string());
-    let to = data
-        .to
-        .map_or("to the last".into(), |time| format!("until {time}"));
+    let from = data.from.map_or("the first reading".into(), |time| time.to_string());
+    let to = data.to.map_or("to the last".into(), |time| format!("until {time}"));
     let missing = match data.missing {
         0 => String::new(),
         rows => format!(", and skipped {rows} with no value"),
@@ -59,15 +51,9 @@ pub(crate) fn text(data: &Data, run: &Run) -> String {
             data.bits()
         ),
         format!("\nFrom {from} {to}:"),
-        format!(
-            "  In plaintext   sum {}",
-            Decimal::new(data.plaintext_sum(), data.decimals)
-        ),
+        format!("  In plaintext   sum {}", Decimal::new(data.plaintext_sum(), data.decimals)),
         format!("  The owner      {}", answer(run.owner)),
-        format!(
-            "  The recipient  {}, by re-encryption",
-            answer(run.recipient)
-        ),
+        format!("  The recipient  {}, by re-encryption", answer(run.recipient)),
         format!(
             "\nThe owner revoked the grant. The recipient asked again, and {}.",
             run.refusal.as_deref().unwrap_or("THE CLOUD STILL ANSWERED")

@@ -16,13 +16,7 @@ fn on_table(table: &str, more: &[&str]) -> Result<String, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, table).unwrap();
     let path = file.path().to_str().unwrap();
-    share(
-        &[
-            &[path, "--time", "time", "--value", "value", "--json"],
-            more,
-        ]
-        .concat(),
-    )
+    share(&[&[path, "--time", "time", "--value", "value", "--json"], more].concat())
 }
 
 /// Compares text, since parsing the JSON would round the sums.
@@ -33,11 +27,7 @@ fn assert_sums(printed: Result<String, String>, count: u64, sum: &str) {
         r#"{{"count": {count}, "owner_sum": {sum}, "recipient_sum": {sum}, "refused_after_revoke": true,"#
     );
     assert!(printed.starts_with(&expected), "{printed}");
-    assert!(
-        serde_json::from_str::<serde_json::Value>(&printed)
-            .unwrap()
-            .is_object()
-    );
+    assert!(serde_json::from_str::<serde_json::Value>(&printed).unwrap().is_object());
 }
 
 #[test]
@@ -54,41 +44,18 @@ fn ranges_decimals_and_missing_values_are_exact() {
     let folder = tempfile::tempdir().unwrap();
     let cloud = Server::start(&Config::new(folder.path().join("db").to_str().unwrap())).unwrap();
     let between = |from, to| {
-        on_table(
-            table,
-            &[
-                "--decimals",
-                "2",
-                "--server",
-                cloud.url(),
-                "--from",
-                from,
-                "--to",
-                to,
-            ],
-        )
+        on_table(table, &["--decimals", "2", "--server", cloud.url(), "--from", from, "--to", to])
     };
     assert_sums(between("1900-01-01", "2024-01-04"), 3, "-5.25");
-    assert_sums(
-        between("2024-01-03", "2024-01-04T00:00:00.000001"),
-        3,
-        "994.25",
-    );
+    assert_sums(between("2024-01-03", "2024-01-04T00:00:00.000001"), 3, "994.25");
     assert_sums(between("2024-01-03", "2024-01-03"), 0, "0.00");
-    assert!(
-        between("2024-01-04", "2024-01-03")
-            .unwrap_err()
-            .contains("is after --to")
-    );
+    assert!(between("2024-01-04", "2024-01-03").unwrap_err().contains("is after --to"));
     assert!(on_table(table, &[]).unwrap_err().contains("--decimals"));
 }
 
 #[test]
 fn sums_go_past_64_bits() {
-    let table = format!(
-        "time,value\n2024-01-01,{0}\n2024-01-01,{0}\n2024-01-02,-1\n",
-        i64::MAX
-    );
+    let table = format!("time,value\n2024-01-01,{0}\n2024-01-01,{0}\n2024-01-02,-1\n", i64::MAX);
     assert_sums(on_table(&table, &[]), 3, "18446744073709551613");
 }
 
@@ -106,14 +73,9 @@ fn shared_data_heart_rates_have_their_known_sums() {
 
     let text = fs::read_to_string(path).unwrap();
     let day = text.lines().filter(|line| line.contains(",4/2/2016 "));
-    let values: Vec<u64> = day
-        .map(|line| line.rsplit(',').next().unwrap().parse().unwrap())
-        .collect();
+    let values: Vec<u64> =
+        day.map(|line| line.rsplit(',').next().unwrap().parse().unwrap()).collect();
     assert!(!values.is_empty());
     let printed = share(&[&dated[..], &["--from", "2016-04-02", "--to", "2016-04-03"]].concat());
-    assert_sums(
-        printed,
-        values.len() as u64,
-        &values.iter().sum::<u64>().to_string(),
-    );
+    assert_sums(printed, values.len() as u64, &values.iter().sum::<u64>().to_string());
 }

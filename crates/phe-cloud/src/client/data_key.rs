@@ -32,12 +32,8 @@ macro_rules! either {
 impl DataKey {
     pub(crate) fn generate(mode: Mode, rng: &mut impl CryptoRng) -> Self {
         match mode {
-            Mode::Standard => Self::Standard {
-                key: Box::new(SecretKey::generate(rng)),
-            },
-            Mode::Sharing => Self::Sharing {
-                key: Box::new(SecretKey::generate(rng)),
-            },
+            Mode::Standard => Self::Standard { key: Box::new(SecretKey::generate(rng)) },
+            Mode::Sharing => Self::Sharing { key: Box::new(SecretKey::generate(rng)) },
         }
     }
 
@@ -98,13 +94,9 @@ fn decrypt<F: Form>(
     key: SetupId,
     decrypt: impl Fn(&[Ciphertext<F>]) -> Result<Vec<i128>, fe_core::Error>,
 ) -> Result<Vec<(u64, i128)>> {
-    let all = parallel::map(encoded.len(), GRAIN, |index| {
-        Ciphertext::<F>::from_bytes(encoded[index])
-    });
-    let all = all
-        .into_iter()
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(Error::bad_reply)?;
+    let all =
+        parallel::map(encoded.len(), GRAIN, |index| Ciphertext::<F>::from_bytes(encoded[index]));
+    let all = all.into_iter().collect::<Result<Vec<_>, _>>().map_err(Error::bad_reply)?;
     if all.iter().any(|ciphertext| ciphertext.setup_id() != key) {
         return Err(Error::bad_reply(
             "a ciphertext is under another key; this copy of the key file may be out of date",

@@ -74,9 +74,7 @@ impl From<&str> for Grantee {
 
 impl From<&Group> for Grantee {
     fn from(group: &Group) -> Self {
-        Self::Group {
-            group: group.clone(),
-        }
+        Self::Group { group: group.clone() }
     }
 }
 
@@ -142,9 +140,7 @@ impl Client {
     ) -> Result<Grant> {
         let (mut owned, grantee) = (self.current(stream)?.clone(), grantee.into());
         if owned.options.mode != Mode::Sharing {
-            return Err(Error::NotAllowed(format!(
-                "the stream {stream:?} is not in sharing mode"
-            )));
+            return Err(Error::NotAllowed(format!("the stream {stream:?} is not in sharing mode")));
         }
         let times = Interval::ALL.select(&range);
         let times = times.ok_or_else(|| Error::not_allowed("the range of a grant is empty"))?;
@@ -156,11 +152,7 @@ impl Client {
             Grantee::Group { group } => self.group_holder(self.group_id(group)?)?,
             Grantee::User { name } => {
                 let card = self.lookup(name)?;
-                Holder {
-                    id: card.id(),
-                    generation: 0,
-                    address: Some(card.address),
-                }
+                Holder { id: card.id(), generation: 0, address: Some(card.address) }
             }
         };
         let same = |given: &&Given| {
@@ -170,13 +162,7 @@ impl Client {
             return Ok(Grant::new(stream, given));
         }
         at_most("the number of grants", owned.grants.len() + 1, MAX_GRANTS)?;
-        let given = Given {
-            id: self.fresh_id(),
-            grantee,
-            access,
-            times,
-            holder,
-        };
+        let given = Given { id: self.fresh_id(), grantee, access, times, holder };
         let grant = Grant::new(stream, &given);
         owned.grants.push(given);
         self.revise(owned)?;
@@ -218,18 +204,13 @@ impl Client {
         grid.label(offset, range.start)?;
         grid.label(offset, range.end)?;
         let mut closed = 0u64;
-        in_requests(
-            &Interval::cut(range, grid.width())?,
-            indexes.len(),
-            |buckets| {
-                let bucket = |times: &Interval| {
-                    Ok((grid.label(offset, times.first)?, spans(&indexes, *times)))
-                };
-                let buckets = buckets.iter().map(bucket).collect::<Result<_>>()?;
-                closed = closed.saturating_add(self.call(&CloseBuckets { stream, buckets })?);
-                Ok(())
-            },
-        )?;
+        in_requests(&Interval::cut(range, grid.width())?, indexes.len(), |buckets| {
+            let bucket =
+                |times: &Interval| Ok((grid.label(offset, times.first)?, spans(&indexes, *times)));
+            let buckets = buckets.iter().map(bucket).collect::<Result<_>>()?;
+            closed = closed.saturating_add(self.call(&CloseBuckets { stream, buckets })?);
+            Ok(())
+        })?;
         Ok(closed)
     }
 
@@ -269,20 +250,13 @@ impl Client {
             let (scope, opening) = match given.access {
                 Access::Readings => {
                     let spans = spans(&indexes, given.times);
-                    let indexes = stream
-                        .epochs
-                        .iter()
-                        .map(|epoch| epoch.index.clone())
-                        .collect();
+                    let indexes = stream.epochs.iter().map(|epoch| epoch.index.clone()).collect();
                     (Scope::Readings { spans }, Opening::Readings { indexes })
                 }
                 Access::Aggregates => {
                     let (grid, label_offset) = (grid(stream)?, stream.label_offset);
                     let (first, last) = grid.labels(label_offset, given.times)?;
-                    (
-                        Scope::Buckets { first, last },
-                        Opening::Aggregates { grid, label_offset },
-                    )
+                    (Scope::Buckets { first, last }, Opening::Aggregates { grid, label_offset })
                 }
             };
             let note = Note {
@@ -293,10 +267,8 @@ impl Client {
             };
             let context = note_context(stream.id, given.id, stream.revision);
             let kind = Kind::CLOUD_GRANT_NOTE;
-            let tokens = stream
-                .epochs
-                .iter()
-                .map(|epoch| epoch.data.share_token(&address.recipient));
+            let tokens =
+                stream.epochs.iter().map(|epoch| epoch.data.share_token(&address.recipient));
             permits.push(Permit {
                 id: given.id,
                 grantee: given.holder.id,
@@ -312,11 +284,7 @@ impl Client {
 }
 
 fn grid(stream: &Owned) -> Result<Grid> {
-    let missing = || {
-        Error::NotAllowed(format!(
-            "the stream {:?} was made with no grid",
-            stream.name
-        ))
-    };
+    let missing =
+        || Error::NotAllowed(format!("the stream {:?} was made with no grid", stream.name));
     stream.options.grid.ok_or_else(missing)
 }

@@ -62,17 +62,10 @@ impl Client {
         let group = Group::new(&self.file.keys.name, name)?;
         let id = self.group_id(&group)?;
         if id != group_id(self.id(), name) {
-            return Err(Error::Identity(
-                "the provider has other keys for this user".into(),
-            ));
+            return Err(Error::Identity("the provider has other keys for this user".into()));
         }
         match self.fetch(id) {
-            Ok(found)
-                if found
-                    .roster
-                    .initiator
-                    .as_ref()
-                    .is_some_and(|it| it.1 == admission) => {}
+            Ok(found) if found.roster.initiator.as_ref().is_some_and(|it| it.1 == admission) => {}
             Ok(_) => {
                 let rule = format!("the group {name:?} exists, with another rule for admission");
                 return Err(Error::NotAllowed(rule));
@@ -162,12 +155,7 @@ impl Client {
             let Some(member) = roster.members.iter().find(|member| chosen(member)) else {
                 return Ok(false);
             };
-            client.extend(
-                id,
-                roster.head,
-                Change::Remove { member: member.id },
-                Vec::new(),
-            )?;
+            client.extend(id, roster.head, Change::Remove { member: member.id }, Vec::new())?;
             Ok(true)
         };
         self.until_current(remove, |_| Ok(()))
@@ -208,10 +196,7 @@ impl Client {
             return Err(Error::bad_reply("a group's log is empty"));
         }
         let sealed_keys = state.keys;
-        Ok(Checked {
-            roster,
-            sealed_keys,
-        })
+        Ok(Checked { roster, sealed_keys })
     }
 
     /// Fetches a group, and gives it a new key if it lacks one and this user is a member.
@@ -253,13 +238,7 @@ impl Client {
     }
 
     /// It doesn't matter who sealed the keys, since the newest must be the one in the log.
-    fn ring(
-        &self,
-        Checked {
-            roster,
-            sealed_keys,
-        }: &Checked,
-    ) -> Result<Ring> {
+    fn ring(&self, Checked { roster, sealed_keys }: &Checked) -> Result<Ring> {
         let outsider = || Error::not_allowed("only a member has the group's keys");
         let signed = Signed::decode(sealed_keys.as_ref().ok_or_else(outsider)?)?;
         let kind = Kind::CLOUD_GROUP_KEYS;
@@ -282,9 +261,7 @@ impl Client {
     ) -> Result<()> {
         let route = self.route(Kind::CLOUD_GROUP_ENTRY, group);
         let entry = Entry { previous, change }.encode();
-        let entry = self
-            .signed(self.file.keys.signing.sign(route, now(), entry)?)
-            .encode();
+        let entry = self.signed(self.file.keys.signing.sign(route, now(), entry)?).encode();
         self.call(&ChangeGroup { group, entry, keys })
     }
 }

@@ -92,25 +92,15 @@ impl Index {
     /// An open end is a constant, since the cloud could guess which time its tag stood for.
     pub(crate) fn span(&self, Interval { first, last }: Interval) -> Span {
         Span {
-            first: if first == i64::MIN {
-                [0; 64]
-            } else {
-                self.tag(first)
-            },
-            last: if last == i64::MAX {
-                [0xff; 64]
-            } else {
-                self.tag(last)
-            },
+            first: if first == i64::MIN { [0; 64] } else { self.tag(first) },
+            last: if last == i64::MAX { [0xff; 64] } else { self.tag(last) },
         }
     }
 
     pub(crate) fn seal(&self, time: i64, rng: &mut impl CryptoRng) -> Result<SealedTime> {
         let (mut nonce, mut text) = ([0; 24], time.to_le_bytes());
         rng.fill_bytes(&mut nonce);
-        let tag = self
-            .times
-            .encrypt_inout_detached(&nonce.into(), &[], (&mut text[..]).into());
+        let tag = self.times.encrypt_inout_detached(&nonce.into(), &[], (&mut text[..]).into());
         let tag: [u8; 16] = tag.map_err(|_| envelope::Error::BadSeal)?.into();
         Ok(Field::decode(&(nonce, (text, tag)).encode())?)
     }

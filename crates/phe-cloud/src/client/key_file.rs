@@ -53,10 +53,7 @@ impl Inbox {
     }
 
     pub(crate) fn address(&self) -> Address {
-        Address {
-            sealing: self.unsealing.sealing_key(),
-            recipient: self.receiving.recipient(),
-        }
+        Address { sealing: self.unsealing.sealing_key(), recipient: self.receiving.recipient() }
     }
 }
 
@@ -108,10 +105,7 @@ impl KeyFile {
             let len = fs::metadata(&path)?.len().try_into().unwrap_or(usize::MAX);
             at_most("the length of a key file", len, MAX_LEN).map_err(invalid)?;
             let keys = Keys::from_bytes(&Zeroizing::new(fs::read(&path)?)).map_err(invalid)?;
-            keys.streams
-                .iter()
-                .try_for_each(Owned::check)
-                .map_err(invalid)?;
+            keys.streams.iter().try_for_each(Owned::check).map_err(invalid)?;
             Ok(Self { path, keys, _lock })
         };
         open().map_err(in_file(path.as_ref()))
@@ -144,11 +138,7 @@ impl KeyFile {
         let mut keys = self.keys.clone();
         change(&mut keys);
         at_most("the number of streams", keys.streams.len(), MAX_STREAMS)?;
-        at_most(
-            "the length of the key file",
-            keys.stored_len() as usize,
-            MAX_LEN,
-        )?;
+        at_most("the length of the key file", keys.stored_len() as usize, MAX_LEN)?;
         save(&self.path, &keys).map_err(in_file(&self.path))?;
         self.keys = keys;
         Ok(())
@@ -183,10 +173,9 @@ fn lock(path: &Path) -> io::Result<Lock> {
     match file.try_lock() {
         Ok(()) => Ok(Lock(file)),
         Err(TryLockError::Error(cause)) => Err(cause),
-        Err(TryLockError::WouldBlock) => Err(io::Error::new(
-            io::ErrorKind::ResourceBusy,
-            "the key file is open elsewhere",
-        )),
+        Err(TryLockError::WouldBlock) => {
+            Err(io::Error::new(io::ErrorKind::ResourceBusy, "the key file is open elsewhere"))
+        }
     }
 }
 
@@ -205,8 +194,5 @@ fn save(path: &Path, keys: &Keys) -> io::Result<()> {
 }
 
 fn in_file(path: &Path) -> impl FnOnce(io::Error) -> Error {
-    |cause| Error::File {
-        path: path.into(),
-        cause,
-    }
+    |cause| Error::File { path: path.into(), cause }
 }

@@ -99,8 +99,7 @@ impl Client {
     }
 
     pub(crate) fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply> {
-        self.transport
-            .call(&self.file.keys.signing, request, &mut self.rng)
+        self.transport.call(&self.file.keys.signing, request, &mut self.rng)
     }
 
     fn id(&self) -> Id {
@@ -114,10 +113,7 @@ impl Client {
     fn lookup(&self, name: &str) -> Result<Card> {
         let card = self.identities.lookup(name)?;
         if card.name != name {
-            return Err(Error::Identity(format!(
-                "the card for {name:?} names {:?}",
-                card.name
-            )));
+            return Err(Error::Identity(format!("the card for {name:?} names {:?}", card.name)));
         }
         Ok(card)
     }
@@ -134,19 +130,9 @@ impl Client {
         context: &[u8],
         secret: &impl Field,
     ) -> Result<Blob> {
-        let (route, body) = (
-            self.route(kind, recipient),
-            zeroize::Zeroizing::new(secret.encode()),
-        );
+        let (route, body) = (self.route(kind, recipient), zeroize::Zeroizing::new(secret.encode()));
         let key = &self.file.keys.signing;
-        let sealed = key.seal(
-            route,
-            now(),
-            &body,
-            &address.sealing,
-            context,
-            &mut self.rng,
-        )?;
+        let sealed = key.seal(route, now(), &body, &address.sealing, context, &mut self.rng)?;
         Ok(self.signed(sealed).encode())
     }
 
@@ -173,8 +159,6 @@ impl Client {
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client")
-            .field("keys", &self.file)
-            .finish_non_exhaustive()
+        f.debug_struct("Client").field("keys", &self.file).finish_non_exhaustive()
     }
 }

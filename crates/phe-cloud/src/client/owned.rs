@@ -78,12 +78,7 @@ records! {
 impl StreamOptions {
     /// Whole numbers of the size that `split` gives, and no grid.
     pub fn new(mode: Mode, split: Split) -> Self {
-        Self {
-            mode,
-            split,
-            decimals: 0,
-            grid: None,
-        }
+        Self { mode, split, decimals: 0, grid: None }
     }
 }
 
@@ -109,20 +104,10 @@ impl Owned {
     pub(crate) fn check(&self) -> Result<(), fe_core::Error> {
         let epochs = self.epochs.len() as u64;
         fe_core::Error::check_range("the number of epochs", epochs, 1..=MAX_EPOCHS as u64)?;
-        if self
-            .retiring
-            .as_ref()
-            .is_some_and(|(epoch, _)| u64::from(*epoch) >= epochs)
-        {
-            return Err(fe_core::Error::invalid(
-                "the epoch being re-keyed doesn't exist",
-            ));
+        if self.retiring.as_ref().is_some_and(|(epoch, _)| u64::from(*epoch) >= epochs) {
+            return Err(fe_core::Error::invalid("the epoch being re-keyed doesn't exist"));
         }
-        fe_core::Error::check_range(
-            "the number of decimals",
-            self.options.decimals.into(),
-            0..=18,
-        )
+        fe_core::Error::check_range("the number of decimals", self.options.decimals.into(), 0..=18)
     }
 
     /// Puts later readings under keys that nothing made so far leads to. A revocation must never
@@ -151,10 +136,7 @@ impl Owned {
     }
 
     pub(crate) fn indexes(&self) -> Vec<Index> {
-        self.epochs
-            .iter()
-            .map(|epoch| Index::new(&epoch.index))
-            .collect()
+        self.epochs.iter().map(|epoch| Index::new(&epoch.index)).collect()
     }
 }
 

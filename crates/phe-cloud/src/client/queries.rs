@@ -31,9 +31,7 @@ impl Client {
         source: impl Into<Source<'a>>,
         range: impl RangeBounds<i64>,
     ) -> Result<u64> {
-        self.query(source.into(), |client, view| {
-            Ok(client.total(view, &range, true)?.count)
-        })
+        self.query(source.into(), |client, view| Ok(client.total(view, &range, true)?.count))
     }
 
     /// The summary of each `width` of `range`, for up to 2^20 of them. The last may be shorter.
@@ -87,10 +85,8 @@ impl Client {
                         if weight != 1 || !(times.first..=times.last).contains(&time) {
                             return Err(Error::bad_reply("a row is not a reading in the range"));
                         }
-                        readings.push(Reading::new(
-                            time,
-                            value.try_into().map_err(Error::bad_reply)?,
-                        ));
+                        readings
+                            .push(Reading::new(time, value.try_into().map_err(Error::bad_reply)?));
                     }
                     match page.next {
                         None => break,
@@ -124,16 +120,10 @@ impl Client {
             };
             let (mut first, last) = grid.labels(offset, times)?;
             loop {
-                let page = client.call(&ClosedBuckets {
-                    target,
-                    first,
-                    last,
-                })?;
+                let page = client.call(&ClosedBuckets { target, first, last })?;
                 let (labels, totals): (Vec<_>, Vec<_>) = page.buckets.into_iter().unzip();
-                let expected = first
-                    ..=page
-                        .next
-                        .map_or(last, |next| last.min(next.saturating_sub(1)));
+                let expected =
+                    first..=page.next.map_or(last, |next| last.min(next.saturating_sub(1)));
                 let misplaced = || Error::bad_reply("a bucket is out of place");
                 if !labels.is_sorted_by(|a, b| a < b)
                     || !labels.iter().all(|it| expected.contains(it))
@@ -160,13 +150,8 @@ impl Client {
         counts_only: bool,
     ) -> Result<Total> {
         // Even an empty range is sent, so that a grant that has ended never seems to work.
-        let total = self
-            .totals(view, view.times.select(range).as_slice(), counts_only)?
-            .pop();
-        Ok(total.unwrap_or(Total {
-            count: 0,
-            sums: Vec::new(),
-        }))
+        let total = self.totals(view, view.times.select(range).as_slice(), counts_only)?.pop();
+        Ok(total.unwrap_or(Total { count: 0, sums: Vec::new() }))
     }
 
     fn totals(

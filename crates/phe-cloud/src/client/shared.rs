@@ -67,10 +67,7 @@ impl Shared {
     }
 
     pub(crate) fn latest(&self) -> Arc<Received> {
-        self.latest
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
 
@@ -89,24 +86,15 @@ impl Client {
         let owner = self.lookup(owner)?.id();
         let mut all = self.receive(owner, None)?;
         all.sort_by_cached_key(|it| {
-            (
-                it.note.stream.clone(),
-                it.note.times.first,
-                it.note.times.last,
-            )
+            (it.note.stream.clone(), it.note.times.first, it.note.times.last)
         });
-        let shared = |received| Shared {
-            owner,
-            latest: Mutex::new(Arc::new(received)),
-        };
+        let shared = |received| Shared { owner, latest: Mutex::new(Arc::new(received)) };
         Ok(all.into_iter().map(shared).collect())
     }
 
     pub(super) fn refresh(&mut self, shared: &Shared) -> Result<()> {
         let old = shared.latest();
-        let new = self
-            .receive(shared.owner, Some((old.stream, old.grant)))?
-            .pop();
+        let new = self.receive(shared.owner, Some((old.stream, old.grant)))?.pop();
         let new = new.ok_or_else(|| Refusal::Forbidden.because("the grant has ended"))?;
         *shared.latest.lock().unwrap_or_else(PoisonError::into_inner) = Arc::new(new);
         Ok(())
@@ -119,11 +107,7 @@ impl Client {
         loop {
             let page = self.call(&Offers { owner, from })?;
             let first_of_a_listing = only.is_none() && all.is_empty();
-            for group in page
-                .keyless_groups
-                .into_iter()
-                .filter(|_| first_of_a_listing)
-            {
+            for group in page.keyless_groups.into_iter().filter(|_| first_of_a_listing) {
                 // Anyone can put this user in a group, so one that can't be trusted is no error here.
                 match self.group_holder(group) {
                     Ok(_) | Err(Error::UnknownUser(_) | Error::Identity(_)) => {}

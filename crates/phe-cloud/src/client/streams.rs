@@ -21,9 +21,7 @@ impl Client {
     pub fn create_stream(&mut self, name: &str, options: StreamOptions) -> Result<()> {
         check_name(name)?;
         if options.grid.is_some() && options.mode != Mode::Sharing {
-            return Err(Error::not_allowed(
-                "only a stream in sharing mode has a grid",
-            ));
+            return Err(Error::not_allowed("only a stream in sharing mode has a grid"));
         }
         match self.file.stream(name) {
             Ok(stream) if stream.options == options => {}
@@ -42,13 +40,7 @@ impl Client {
 
     /// The names of this user's streams, in order.
     pub fn streams(&self) -> Vec<String> {
-        let mut names: Vec<_> = self
-            .file
-            .keys
-            .streams
-            .iter()
-            .map(|s| s.name.clone())
-            .collect();
+        let mut names: Vec<_> = self.file.keys.streams.iter().map(|s| s.name.clone()).collect();
         names.sort();
         names
     }
@@ -67,8 +59,7 @@ impl Client {
     pub fn delete_stream(&mut self, stream: &str) -> Result<()> {
         let stream = self.file.stream(stream)?.id;
         self.call(&DeleteStream { stream })?;
-        self.file
-            .update(|keys| keys.streams.retain(|other| other.id != stream))
+        self.file.update(|keys| keys.streams.retain(|other| other.id != stream))
     }
 
     /// Adds readings, in any order of time. Times may repeat.
@@ -80,10 +71,7 @@ impl Client {
         check_name(batch)?;
         let owned = self.current(stream)?;
         let (secret, bits) = (owned.batches.clone(), owned.options.split.bits());
-        let suspended = owned
-            .grants
-            .iter()
-            .any(|grant| grant.holder.address.is_none());
+        let suspended = owned.grants.iter().any(|grant| grant.holder.address.is_none());
         if bits < 64 {
             let values: Vec<_> = readings.iter().map(Reading::value).collect();
             check_entries("value", &values, 1 << (bits - 1))?;
@@ -132,21 +120,13 @@ impl Client {
             )));
         };
         let values: Vec<_> = readings.iter().map(Reading::value).collect();
-        let values = epoch
-            .data
-            .encrypt(&values, owned.options.split, &mut self.rng)?;
+        let values = epoch.data.encrypt(&values, owned.options.split, &mut self.rng)?;
         let (index, mut rows) = (Index::new(&epoch.index), Vec::new());
         for (reading, value) in readings.iter().zip(values) {
             let time = index.seal(reading.time(), &mut self.rng)?;
             rows.push((index.tag(reading.time()), Row { time, value }));
         }
-        Ok(Append {
-            stream: owned.id,
-            batch,
-            contents,
-            key: epoch.data.id(),
-            rows,
-        })
+        Ok(Append { stream: owned.id, batch, contents, key: epoch.data.id(), rows })
     }
 
     /// Deletes the readings in `range`, and gives their number. Closed buckets keep their sums.
@@ -169,10 +149,7 @@ impl Client {
         let last = self.epochs(stream)? - 1;
         fe_core::Error::check_range("the epoch", epoch.into(), 0..=last.into())?;
         let unfinished = &self.file.stream(stream)?.retiring;
-        if unfinished
-            .as_ref()
-            .is_some_and(|(other, _)| *other == epoch)
-        {
+        if unfinished.as_ref().is_some_and(|(other, _)| *other == epoch) {
             return self.sync(stream);
         }
         // Otherwise the new key's token could go to a group key that a departed member knows.
@@ -220,21 +197,14 @@ impl Client {
     pub(crate) fn configuration(&mut self, stream: &Owned) -> Result<Configure> {
         let mut rekey = None;
         if let Some((epoch, old)) = &stream.retiring {
-            rekey = Some((
-                *epoch,
-                old.rekey_token(&stream.epochs[*epoch as usize].data)?,
-            ));
+            rekey = Some((*epoch, old.rekey_token(&stream.epochs[*epoch as usize].data)?));
         }
         Ok(Configure {
             stream: stream.id,
             base: stream.confirmed,
             revision: stream.revision,
             settings: stream.settings(),
-            keys: stream
-                .epochs
-                .iter()
-                .map(|epoch| epoch.data.public_key())
-                .collect(),
+            keys: stream.epochs.iter().map(|epoch| epoch.data.public_key()).collect(),
             rekey,
             grants: self.permits(stream)?,
         })

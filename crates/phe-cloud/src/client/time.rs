@@ -28,10 +28,7 @@ records! {
 }
 
 impl Interval {
-    pub(crate) const ALL: Self = Self {
-        first: i64::MIN,
-        last: i64::MAX,
-    };
+    pub(crate) const ALL: Self = Self { first: i64::MIN, last: i64::MAX };
 
     /// `None` if `range` is empty. An end that it leaves open is that of `self`.
     pub(crate) fn select(self, range: &impl RangeBounds<i64>) -> Option<Self> {
@@ -51,11 +48,7 @@ impl Interval {
     /// Cuts `range` into pieces of `width`. The last may be shorter.
     pub(crate) fn cut(range: Range<i64>, width: u64) -> Result<Vec<Self>> {
         fe_core::Error::check_range("a bucket's width", width, 1..=u64::MAX)?;
-        let length = if range.is_empty() {
-            0
-        } else {
-            range.end.abs_diff(range.start)
-        };
+        let length = if range.is_empty() { 0 } else { range.end.abs_diff(range.start) };
         let count = length.div_ceil(width);
         fe_core::Error::check_range("the number of buckets", count, 0..=MAX_BUCKETS)?;
         let piece = |index: u64| {
@@ -71,11 +64,7 @@ impl Grid {
     /// Buckets of `width`, one of which starts at `origin`. One with fewer than `min_count`
     /// readings, which is at least 2, is never shared.
     pub fn new(origin: i64, width: u64, min_count: u64) -> Result<Self> {
-        let grid = Self {
-            origin,
-            width,
-            min_count,
-        };
+        let grid = Self { origin, width, min_count };
         grid.check()?;
         Ok(grid)
     }
@@ -98,11 +87,7 @@ impl Grid {
     fn check(self) -> Result<()> {
         fe_core::Error::check_range("a bucket's width", self.width, 1..=u64::MAX)?;
         let name = "the fewest readings of a bucket";
-        Ok(fe_core::Error::check_range(
-            name,
-            self.min_count,
-            2..=u64::MAX,
-        )?)
+        Ok(fe_core::Error::check_range(name, self.min_count, 2..=u64::MAX)?)
     }
 
     /// The labels of the first and the last bucket of `times`, which must be whole buckets. A label

@@ -62,9 +62,7 @@ impl Transport {
     pub(crate) fn connect(url: &str, options: &ClientOptions) -> Result<Self> {
         let uri = url.parse::<Uri>().unwrap_or_default();
         let (Some(scheme @ ("http" | "https")), Some(host)) = (uri.scheme_str(), uri.host()) else {
-            return Err(Error::NotAllowed(format!(
-                "{url:?} is not an http:// or https:// URL"
-            )));
+            return Err(Error::NotAllowed(format!("{url:?} is not an http:// or https:// URL")));
         };
         let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
         let local = host == "localhost" || address.is_ok_and(|address| address.is_loopback());
@@ -162,10 +160,7 @@ fn read<T: Field>(response: Result<Response<Body>, ureq::Error>) -> Result<T> {
         _ => Error::Unreachable(fault.to_string()),
     };
     let mut response = response.map_err(failed)?;
-    let body = response
-        .body_mut()
-        .with_config()
-        .limit(MAX_MESSAGE_LEN as u64 + 1);
+    let body = response.body_mut().with_config().limit(MAX_MESSAGE_LEN as u64 + 1);
     let body = body.read_to_vec().map_err(failed)?;
     match response.status().as_u16() {
         200 => {

@@ -106,9 +106,7 @@ impl Client {
 impl View {
     pub(crate) fn indexes(&self) -> Result<&[Index]> {
         let rule = "this grant is of aggregates only: ask for its closed buckets";
-        self.indexes
-            .as_deref()
-            .ok_or_else(|| Error::not_allowed(rule))
+        self.indexes.as_deref().ok_or_else(|| Error::not_allowed(rule))
     }
 
     /// Gives each ciphertext's number of readings, and its value.
@@ -117,26 +115,16 @@ impl View {
             Opener::Grantee(key) => receive(key, ciphertexts),
             Opener::Owner(keys) => {
                 let key = keys.get(epoch as usize);
-                key.ok_or_else(|| Error::bad_reply("there is no such epoch"))?
-                    .decrypt(ciphertexts)
+                key.ok_or_else(|| Error::bad_reply("there is no such epoch"))?.decrypt(ciphertexts)
             }
         }
     }
 
     pub(super) fn summarise(&self, totals: &[Total]) -> Result<Vec<Summary>> {
-        let none = Summary {
-            count: 0,
-            sum: 0,
-            decimals: self.decimals,
-        };
+        let none = Summary { count: 0, sum: 0, decimals: self.decimals };
         let (mut summaries, mut sums) = (vec![none; totals.len()], Vec::new());
         for (place, total) in totals.iter().enumerate() {
-            sums.extend(
-                total
-                    .sums
-                    .iter()
-                    .map(|(epoch, sum)| (*epoch, place, &sum[..])),
-            );
+            sums.extend(total.sums.iter().map(|(epoch, sum)| (*epoch, place, &sum[..])));
         }
         // The ciphertexts of one key share their searches.
         sums.sort_by_key(|sum| sum.0);
@@ -148,14 +136,8 @@ impl View {
                 summaries[sum.1].sum += value;
             }
         }
-        if !summaries
-            .iter()
-            .map(|it| it.count)
-            .eq(totals.iter().map(|it| it.count))
-        {
-            return Err(Error::bad_reply(
-                "a sum doesn't have as many terms as its count",
-            ));
+        if !summaries.iter().map(|it| it.count).eq(totals.iter().map(|it| it.count)) {
+            return Err(Error::bad_reply("a sum doesn't have as many terms as its count"));
         }
         Ok(summaries)
     }

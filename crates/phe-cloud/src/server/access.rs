@@ -82,10 +82,7 @@ impl Stream {
 
     fn check_epochs(&self, known: usize) -> Result<()> {
         if known != self.epochs as usize {
-            return Err(stale(format!(
-                "the stream has {} epochs, not {known}",
-                self.epochs
-            )));
+            return Err(stale(format!("the stream has {} epochs, not {known}", self.epochs)));
         }
         Ok(())
     }

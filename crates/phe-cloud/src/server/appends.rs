@@ -16,9 +16,7 @@ use crate::messages::{Append, Delete, Settings, Span};
 
 pub(super) fn append(call: &mut Call<'_>, request: Append) -> Result<()> {
     check_size("the number of readings", request.rows.len(), MAX_BATCH)?;
-    let settings = call
-        .read(|db| Stream::owned(db, request.stream, call.caller))?
-        .settings;
+    let settings = call.read(|db| Stream::owned(db, request.stream, call.caller))?.settings;
     in_mode!(settings, append_in(call, settings, request))
 }
 

@@ -26,11 +26,7 @@ pub(super) fn close(call: &mut Call<'_>, request: CloseBuckets) -> Result<u64> {
             min_count.ok_or_else(|| Refusal::Conflict.because("the stream has no grid"))?;
         let mut planner = Planner::new(db, &stream, request.buckets.len(), false)?;
         if !request.buckets.is_sorted_by(|(a, early), (b, late)| {
-            a < b
-                && early
-                    .iter()
-                    .zip(late)
-                    .all(|(early, late)| early.last < late.first)
+            a < b && early.iter().zip(late).all(|(early, late)| early.last < late.first)
         }) {
             return Err(Refusal::Malformed.because("buckets must be in order, and not overlap"));
         }
@@ -73,10 +69,7 @@ pub(super) fn closed(call: &mut Call<'_>, request: ClosedBuckets) -> Result<Buck
         let (mut budget, mut sums) = (Budget::new(stream.settings, permit.is_some()), 0);
         let sql = "SELECT DISTINCT label FROM buckets
             WHERE stream = $1 AND label >= $2 AND label <= $3 ORDER BY label LIMIT $4";
-        for label in db.all(
-            sql,
-            &params![&stream.id, request.first, request.last, PAGE + 1],
-        )? {
+        for label in db.all(sql, &params![&stream.id, request.first, request.last, PAGE + 1])? {
             if sums >= PAGE || budget.half_spent() {
                 next = Some(label);
                 break;
@@ -96,16 +89,8 @@ pub(super) fn closed(call: &mut Call<'_>, request: ClosedBuckets) -> Result<Buck
 
 fn held(db: &mut Db, stream: Id, label: i64) -> Result<Vec<Terms>> {
     let sql = "SELECT epoch, readings, total FROM buckets WHERE stream = $1 AND label = $2";
-    let terms = |(epoch, readings, total)| Terms {
-        epoch,
-        readings,
-        totals: vec![total],
-    };
-    Ok(db
-        .all(sql, &params![&stream, label])?
-        .into_iter()
-        .map(terms)
-        .collect())
+    let terms = |(epoch, readings, total)| Terms { epoch, readings, totals: vec![total] };
+    Ok(db.all(sql, &params![&stream, label])?.into_iter().map(terms).collect())
 }
 
 pub(super) fn rekey<M: Mode>(

@@ -34,11 +34,7 @@ pub(super) fn change(call: &mut Call<'_>, request: ChangeGroup) -> Result<()> {
     }
     for (member, keys) in &request.keys {
         call.check_listed(*member, "a member")?;
-        check_size(
-            "the length of a member's keys",
-            keys.len(),
-            MAX_SEALED_KEYS_LEN,
-        )?;
+        check_size("the length of a member's keys", keys.len(), MAX_SEALED_KEYS_LEN)?;
     }
     call.write(group, |db| {
         let mut log = log(db, group)?;
@@ -79,10 +75,7 @@ pub(super) fn change(call: &mut Call<'_>, request: ChangeGroup) -> Result<()> {
         let sql = "INSERT INTO rosters VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE
             SET generation = excluded.generation, keyless = excluded.keyless, log = excluded.log";
         let keyless = u32::from(roster.address.is_none());
-        db.execute(
-            sql,
-            &params![&group, roster.generation, keyless, &log.encode()],
-        )?;
+        db.execute(sql, &params![&group, roster.generation, keyless, &log.encode()])?;
         Ok(())
     })
 }

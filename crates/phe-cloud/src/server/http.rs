@@ -46,12 +46,7 @@ pub(super) struct Front {
 pub(super) async fn run(front: Arc<Front>, listener: TcpListener, mut stop: watch::Receiver<()>) {
     let places = Arc::new(Semaphore::new(MAX_CONNECTIONS as usize));
     loop {
-        let accept = async {
-            (
-                places.clone().acquire_owned().await,
-                listener.accept().await,
-            )
-        };
+        let accept = async { (places.clone().acquire_owned().await, listener.accept().await) };
         let (place, accepted) = tokio::select! {
             accepted = accept => accepted,
             _ = stop.changed() => break,
@@ -140,9 +135,7 @@ impl Front {
         } else {
             "text/plain; charset=utf-8"
         };
-        response
-            .headers_mut()
-            .insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+        response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
         Ok(response)
     }
 
@@ -161,12 +154,10 @@ impl Front {
         let work = tokio::task::spawn_blocking(move || {
             let started = Instant::now();
             let answer = serve(&self.service, &body);
-            self.busy_nanos
-                .fetch_add(started.elapsed().as_nanos() as u64, Ordering::Relaxed);
+            self.busy_nanos.fetch_add(started.elapsed().as_nanos() as u64, Ordering::Relaxed);
             answer
         });
-        work.await
-            .map_err(|fault| Error::Server(fault.to_string()))?
+        work.await.map_err(|fault| Error::Server(fault.to_string()))?
     }
 
     async fn receive(&self, body: Incoming) -> Result<Bytes> {
@@ -175,19 +166,12 @@ impl Front {
         if body.size_hint().lower() > MAX_MESSAGE_LEN as u64 {
             return Err(too_large());
         }
-        match timeout(
-            self.read_timeout,
-            Limited::new(body, MAX_MESSAGE_LEN).collect(),
-        )
-        .await
-        {
+        match timeout(self.read_timeout, Limited::new(body, MAX_MESSAGE_LEN).collect()).await {
             Ok(Ok(body)) => Ok(body.to_bytes()),
             Ok(Err(fault)) if fault.is::<LengthLimitError>() => Err(too_large()),
             Ok(Err(fault)) => Err(Refusal::Malformed.because(fault)),
-            Err(_) => Err(Refusal::TooSlow.because(format!(
-                "the request's body must arrive within {:?}",
-                self.read_timeout
-            ))),
+            Err(_) => Err(Refusal::TooSlow
+                .because(format!("the request's body must arrive within {:?}", self.read_timeout))),
         }
     }
 }
@@ -202,10 +186,7 @@ fn explain(error: Error) -> (Refusal, String) {
         Error::Invalid(_) | Error::Envelope(_) => (Refusal::Malformed, error.to_string()),
         _ => {
             tracing::error!(%error, "a request failed");
-            (
-                Refusal::Unavailable,
-                "the server has a fault, which its log names".into(),
-            )
+            (Refusal::Unavailable, "the server has a fault, which its log names".into())
         }
     }
 }

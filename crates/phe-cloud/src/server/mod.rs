@@ -70,11 +70,7 @@ impl Config {
 impl fmt::Debug for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A URL may hold a password.
-        let database = if store::is_url(&self.database) {
-            "PostgreSQL"
-        } else {
-            &self.database
-        };
+        let database = if store::is_url(&self.database) { "PostgreSQL" } else { &self.database };
         f.debug_struct("Config")
             .field("database", &database)
             .field("listen", &self.listen)
@@ -99,10 +95,7 @@ impl Server {
                 "{address} is not a loopback address: give a TLS certificate, or allow plain HTTP"
             )));
         }
-        let tls = config
-            .tls
-            .as_ref()
-            .map(|(chain, key)| tls::acceptor(chain, key));
+        let tls = config.tls.as_ref().map(|(chain, key)| tls::acceptor(chain, key));
         let tls = tls.transpose()?;
         let cannot_listen = |fault| Error::Server(format!("can't listen on {address}: {fault}"));
         let listener = TcpListener::bind(address).map_err(cannot_listen)?;
@@ -127,11 +120,7 @@ impl Server {
         let (stop, stopped) = watch::channel(());
         let serving = http::run(front.clone(), listener, stopped);
         let thread = thread::Builder::new().spawn(move || runtime.block_on(serving))?;
-        Ok(Self {
-            url,
-            front,
-            running: Some((stop, thread)),
-        })
+        Ok(Self { url, front, running: Some((stop, thread)) })
     }
 
     /// What a client connects to, such as `http://127.0.0.1:7420`.

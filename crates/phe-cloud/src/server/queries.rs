@@ -94,17 +94,11 @@ pub(super) fn readings(call: &mut Call<'_>, request: Readings) -> Result<Reading
             return Err(Refusal::Malformed.because("the stream has no such epoch"));
         }
         check_scope(permit.as_ref(), epoch as usize, &span)?;
-        let page = if permit.is_some() {
-            REENCRYPTED_PAGE
-        } else {
-            MAX_BATCH
-        };
+        let page = if permit.is_some() { REENCRYPTED_PAGE } else { MAX_BATCH };
         let (start, end) = places(&span);
         // Whatever the client gives as its position, the page stays within the span.
         let start = start.max(request.from);
-        let mut nodes = stream
-            .tree(epoch)
-            .between(db, 0, &start, &end, page as i64 + 1)?;
+        let mut nodes = stream.tree(epoch).between(db, 0, &start, &end, page as i64 + 1)?;
         let next = (nodes.len() > page).then(|| nodes.swap_remove(page).place);
         Ok((permit, nodes, next))
     })?;

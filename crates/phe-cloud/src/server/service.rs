@@ -130,11 +130,9 @@ impl Service {
         let due = |next| (next <= now).then_some(now + 60);
         let order = Ordering::Relaxed;
         if self.next_sweep.fetch_update(order, order, due).is_ok() {
-            let swept = self
-                .store
-                .transaction(Intent::Write(Id::from_name("sweep")), |db| {
-                    db.execute("DELETE FROM seen WHERE keep_until < $1", &params![now])
-                });
+            let swept = self.store.transaction(Intent::Write(Id::from_name("sweep")), |db| {
+                db.execute("DELETE FROM seen WHERE keep_until < $1", &params![now])
+            });
             if let Err(error) = swept {
                 tracing::warn!(%error, "old requests were not swept");
             }

@@ -24,10 +24,7 @@ pub(super) fn configure(call: &mut Call<'_>, request: Configure) -> Result<()> {
     check_size("the number of grants", request.grants.len(), MAX_GRANTS)?;
     let (caller, id) = (call.caller, request.stream);
     // The pairings come after the cheap refusals, and before the lock.
-    if !is_due(
-        call.read(|db| Stream::find_owned(db, id, caller))?.as_ref(),
-        &request,
-    )? {
+    if !is_due(call.read(|db| Stream::find_owned(db, id, caller))?.as_ref(), &request)? {
         return Ok(());
     }
     in_mode!(request.settings, check(&request))?;
@@ -86,22 +83,12 @@ fn check<M: Mode>(request: &Configure) -> Result<()> {
     let keys = request.keys.iter().map(|key| PublicKey::from_bytes(key));
     let keys = keys.collect::<Result<Vec<_>, _>>()?;
     let permit = |index: usize| check_permit(&request.grants[index], &keys);
-    parallel::map(request.grants.len(), 1, permit)
-        .into_iter()
-        .collect()
+    parallel::map(request.grants.len(), 1, permit).into_iter().collect()
 }
 
 fn check_permit(permit: &Permit, keys: &[PublicKey<Sharing>]) -> Result<()> {
-    check_size(
-        "the length of a grant's note",
-        permit.note.len(),
-        MAX_NOTE_LEN,
-    )?;
-    fe_core::Error::check_range(
-        "a group's generation",
-        permit.generation,
-        0..=u32::MAX.into(),
-    )?;
+    check_size("the length of a grant's note", permit.note.len(), MAX_NOTE_LEN)?;
+    fe_core::Error::check_range("a group's generation", permit.generation, 0..=u32::MAX.into())?;
     let uncovered = matches!(&permit.scope, Scope::Readings { spans } if spans.len() != keys.len());
     if uncovered || permit.tokens.len() != keys.len() {
         return Err(Refusal::Malformed.because("a grant must cover every epoch"));
@@ -119,11 +106,7 @@ fn change_keys<M: Mode>(db: &mut Db, old: &Stream, request: &Configure) -> Resul
     if request.settings != old.settings || request.keys.len() < old.epochs as usize {
         return conflict("a stream keeps its settings and its epochs");
     }
-    if request
-        .rekey
-        .as_ref()
-        .is_some_and(|(epoch, _)| *epoch >= old.epochs)
-    {
+    if request.rekey.as_ref().is_some_and(|(epoch, _)| *epoch >= old.epochs) {
         return conflict("the epoch to re-key doesn't exist");
     }
     for (epoch, wanted) in (0..old.epochs).zip(&request.keys) {
@@ -131,11 +114,7 @@ fn change_keys<M: Mode>(db: &mut Db, old: &Stream, request: &Configure) -> Resul
         match &request.rekey {
             Some((target, token)) if *target == epoch => {
                 let token = RekeyToken::<M>::from_bytes(token)?;
-                if token
-                    .apply_to_key(&PublicKey::from_bytes(&held)?)?
-                    .to_bytes()
-                    != *wanted
-                {
+                if token.apply_to_key(&PublicKey::from_bytes(&held)?)?.to_bytes() != *wanted {
                     return conflict("the token doesn't lead to the epoch's new key");
                 }
                 old.tree(epoch).rekey(db, &token)?;
@@ -154,27 +133,15 @@ fn save(db: &mut Db, owner: Id, old_epochs: u32, request: &Configure) -> Result<
     let (id, settings) = (&request.stream, &request.settings.encode());
     let sql = "INSERT INTO streams VALUES ($1, $2, $3, $4, $5)
         ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, epochs = excluded.epochs";
-    db.execute(
-        sql,
-        &params![id, &owner, &request.revision, settings, request.keys.len()],
-    )?;
+    db.execute(sql, &params![id, &owner, &request.revision, settings, request.keys.len()])?;
     for (epoch, key) in request.keys.iter().enumerate().skip(old_epochs as usize) {
-        db.execute(
-            "INSERT INTO epochs VALUES ($1, $2, $3, 0)",
-            &params![id, epoch, key],
-        )?;
+        db.execute("INSERT INTO epochs VALUES ($1, $2, $3, 0)", &params![id, epoch, key])?;
     }
     db.execute("DELETE FROM permits WHERE stream = $1", &params![id])?;
     for permit in &request.grants {
         db.execute(
             "INSERT INTO permits VALUES ($1, $2, $3, $4, $5)",
-            &params![
-                id,
-                &permit.id,
-                &permit.grantee,
-                permit.generation,
-                &permit.encode()
-            ],
+            &params![id, &permit.id, &permit.grantee, permit.generation, &permit.encode()],
         )?;
     }
     Ok(())
@@ -185,10 +152,7 @@ pub(super) fn delete(call: &mut Call<'_>, DeleteStream { stream }: DeleteStream)
     call.write(stream, |db| {
         if Stream::find_owned(db, stream, caller)?.is_some() {
             for table in ["epochs", "nodes", "receipts", "buckets", "permits"] {
-                db.execute(
-                    &format!("DELETE FROM {table} WHERE stream = $1"),
-                    &params![&stream],
-                )?;
+                db.execute(&format!("DELETE FROM {table} WHERE stream = $1"), &params![&stream])?;
             }
             db.execute("DELETE FROM streams WHERE id = $1", &params![&stream])?;
         }

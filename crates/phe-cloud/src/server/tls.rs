@@ -16,11 +16,7 @@ pub(super) fn acceptor(chain: &Path, key: &Path) -> Result<TlsAcceptor> {
     let secret = PrivateKeyDer::from_pem_file(key).map_err(|fault| in_file(key, fault))?;
     let config = ServerConfig::builder_with_provider(crate::tls_provider())
         .with_safe_default_protocol_versions()
-        .and_then(|config| {
-            config
-                .with_no_client_auth()
-                .with_single_cert(certificates, secret)
-        });
+        .and_then(|config| config.with_no_client_auth().with_single_cert(certificates, secret));
     Ok(Arc::new(config.map_err(|fault| in_file(key, fault))?).into())
 }
 
@@ -29,9 +25,7 @@ pub(super) fn database_config(authority: Option<&Path>) -> Result<ClientConfig> 
     let mut roots = RootCertStore::empty();
     if let Some(path) = authority {
         for certificate in certificates(path)? {
-            roots
-                .add(certificate)
-                .map_err(|fault| in_file(path, fault))?;
+            roots.add(certificate).map_err(|fault| in_file(path, fault))?;
         }
     } else {
         roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());

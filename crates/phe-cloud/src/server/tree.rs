@@ -83,12 +83,7 @@ impl Tree {
         for (((tag, row), value), serial) in rows.into_iter().zip(serial..) {
             let place = [&tag[..], &serial.to_be_bytes()].concat();
             known.insert(row.value.clone(), value.clone());
-            growth.push(Growth {
-                place: place.clone(),
-                readings: 1,
-                total: value,
-                nodes: 1,
-            });
+            growth.push(Growth { place: place.clone(), readings: 1, total: value, nodes: 1 });
             nodes.push(Node {
                 place,
                 readings: 1,
@@ -165,11 +160,7 @@ impl Tree {
             }
             let total = sum.as_ref().map(Stored::to_bytes).unwrap_or_default();
             known.extend(sum.map(|sum| (total.clone(), sum)));
-            let place = if index == 0 {
-                start
-            } else {
-                &children[0].place
-            };
+            let place = if index == 0 { start } else { &children[0].place };
             blocks.push(Node {
                 place: place.to_vec(),
                 readings: children.iter().map(|child| child.readings).sum(),
@@ -230,9 +221,7 @@ impl Tree {
         let last = self.at_or_before(db, 0, END)?;
         Ok(Outline {
             height: self.height(db)?,
-            ends: first
-                .zip(last)
-                .map(|(first, last)| (first.place, last.place)),
+            ends: first.zip(last).map(|(first, last)| (first.place, last.place)),
         })
     }
 
@@ -292,10 +281,7 @@ impl Tree {
         let sql = "SELECT place, readings, children, sealed_time, total FROM nodes
             WHERE stream = $1 AND epoch = $2 AND level = $3 AND place >= $4 AND place < $5
             ORDER BY place LIMIT CAST($6 AS BIGINT)";
-        db.all(
-            sql,
-            &params![&self.stream, self.epoch, level, start, end, limit],
-        )
+        db.all(sql, &params![&self.stream, self.epoch, level, start, end, limit])
     }
 
     fn at_or_before(&self, db: &mut Db, level: u32, place: &[u8]) -> Result<Option<Node>> {
@@ -311,18 +297,14 @@ impl Tree {
     }
 
     fn next_place(&self, db: &mut Db, level: u32, place: &[u8]) -> Result<Blob> {
-        let next = self
-            .between(db, level, &[place, &[0]].concat(), END, 1)?
-            .pop();
+        let next = self.between(db, level, &[place, &[0]].concat(), END, 1)?.pop();
         Ok(next.map_or_else(|| END.to_vec(), |next| next.place))
     }
 
     fn height(&self, db: &mut Db) -> Result<u32> {
         let sql = "SELECT level FROM nodes WHERE stream = $1 AND epoch = $2
             ORDER BY level DESC LIMIT 1";
-        Ok(db
-            .first(sql, &params![&self.stream, self.epoch])?
-            .unwrap_or(0))
+        Ok(db.first(sql, &params![&self.stream, self.epoch])?.unwrap_or(0))
     }
 
     fn put(&self, db: &mut Db, level: u32, nodes: &[Node]) -> Result<()> {
@@ -351,12 +333,6 @@ impl Tree {
 impl FromRow for Node {
     fn take(row: &mut IntoIter<Cell>) -> Result<Self> {
         let (place, readings, children, sealed_time, total) = FromRow::take(row)?;
-        Ok(Self {
-            place,
-            readings,
-            children,
-            sealed_time,
-            total,
-        })
+        Ok(Self { place, readings, children, sealed_time, total })
     }
 }

@@ -29,9 +29,7 @@ fn golden_bytes_still_open() {
     let (request, reply): (Signed, Reply) = (golden(4), golden(5));
     let deployment = Field::decode(&reply.body).unwrap();
     let kind = Kind::CLOUD_REQUEST;
-    let verified = request
-        .verify(kind, deployment, Append::recipient())
-        .unwrap();
+    let verified = request.verify(kind, deployment, Append::recipient()).unwrap();
     let (_, append) = <(Id, Append)>::decode(verified.body()).unwrap();
     let (epoch, (tag, row)) = (&keys.streams[0].epochs[0], &append.rows[0]);
     let index = Index::new(&epoch.index);

@@ -12,13 +12,8 @@ use crate::{Access, Admission, Client, Error, Mode, Refusal};
 fn admit_by_hand(bob: &mut Client, name: &str, key: VerifyingKey) -> Result<(), Error> {
     let group = group_id(bob.file.keys.signing.verifying_key().id(), "g");
     let log = bob.call(&GetGroup { group })?.log;
-    let head = Roster::replay(bob.transport.deployment, group, &log)
-        .unwrap()
-        .head;
-    let change = Change::Admit {
-        name: name.into(),
-        key,
-    };
+    let head = Roster::replay(bob.transport.deployment, group, &log).unwrap().head;
+    let change = Change::Admit { name: name.into(), key };
     bob.extend(group, head, change, vec![(key.id(), vec![7; 40])])
 }
 
@@ -28,9 +23,7 @@ fn rubbish_group_keys_hide_no_other_grant() {
     let [mut alice, mut bob, mut carol, _] = USERS.map(|user| world.client(user));
     let group = bob.create_group("g", Admission::AnyMember).unwrap();
     admit_by_hand(&mut bob, "carol", carol.file.keys.signing.verifying_key()).unwrap();
-    alice
-        .create_stream("s", options(Mode::Sharing, 16))
-        .unwrap();
+    alice.create_stream("s", options(Mode::Sharing, 16)).unwrap();
     alice.grant("s", &group, Access::Readings, ..).unwrap();
     alice.grant("s", "carol", Access::Readings, ..).unwrap();
     assert_eq!(carol.shared_by("alice").unwrap().len(), 1);

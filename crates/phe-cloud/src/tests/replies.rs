@@ -29,11 +29,8 @@ impl Mock {
         thread::spawn(move || {
             for socket in listener.incoming() {
                 let mut socket = BufReader::new(socket.unwrap());
-                let head = socket
-                    .by_ref()
-                    .lines()
-                    .map(Result::unwrap)
-                    .take_while(|it| !it.is_empty());
+                let head =
+                    socket.by_ref().lines().map(Result::unwrap).take_while(|it| !it.is_empty());
                 let length = head
                     .filter_map(|it| it.strip_prefix("content-length: ")?.parse::<usize>().ok())
                     .sum();
@@ -60,9 +57,7 @@ fn misled() -> (World, Mock, Client, Vec<Total>) {
     let (world, mock) = (World::new(), Mock::start());
     let mut alice = world.client("alice");
     alice.create_stream("s", gridded()).unwrap();
-    alice
-        .append("s", "a", &[Reading::new(1, 20), Reading::new(2, 22)])
-        .unwrap();
+    alice.append("s", "a", &[Reading::new(1, 20), Reading::new(2, 22)]).unwrap();
     let view = alice.view("s".into()).unwrap();
     let request = Sums {
         target: view.target,
@@ -87,10 +82,7 @@ fn a_damaged_sum_is_an_error() {
         changed[place] ^= 1;
         for body in [changed, honest[..place].to_vec()] {
             mock.reply(body);
-            assert!(
-                matches!(alice.sum("s", ..), Err(Error::BadReply(_))),
-                "byte {place}"
-            );
+            assert!(matches!(alice.sum("s", ..), Err(Error::BadReply(_))), "byte {place}");
         }
     }
     mock.reply(Vec::<Total>::new().encode());
@@ -104,38 +96,13 @@ fn a_damaged_sum_is_an_error() {
 #[test]
 fn pages_that_lead_nowhere_are_errors() {
     let (_world, mock, mut alice, mut totals) = misled();
-    mock.reply(
-        ReadingsPage {
-            rows: vec![],
-            next: Some(vec![1]),
-        }
-        .encode(),
-    );
+    mock.reply(ReadingsPage { rows: vec![], next: Some(vec![1]) }.encode());
     fails(alice.readings("s", ..), "leads nowhere");
-    mock.reply(
-        BucketsPage {
-            buckets: vec![],
-            next: Some(5),
-        }
-        .encode(),
-    );
+    mock.reply(BucketsPage { buckets: vec![], next: Some(5) }.encode());
     fails(alice.closed_buckets("s", ..), "leads nowhere");
-    mock.reply(
-        BucketsPage {
-            buckets: vec![(i64::MAX, totals.remove(0))],
-            next: None,
-        }
-        .encode(),
-    );
+    mock.reply(BucketsPage { buckets: vec![(i64::MAX, totals.remove(0))], next: None }.encode());
     fails(alice.closed_buckets("s", ..), "out of place");
     let next = Some((Id::new([1; 16]), Id::new([1; 16])));
-    mock.reply(
-        OffersPage {
-            offers: vec![],
-            next,
-            keyless_groups: vec![],
-        }
-        .encode(),
-    );
+    mock.reply(OffersPage { offers: vec![], next, keyless_groups: vec![] }.encode());
     fails(alice.shared_by("bob"), "leads nowhere");
 }

@@ -11,10 +11,7 @@ use crate::roster::{Change, group_id};
 use crate::signed::now;
 use crate::{Access, Admission, Client, Refusal};
 
-const EVERYTHING: Span = Span {
-    first: [0; 64],
-    last: [0xff; 64],
-};
+const EVERYTHING: Span = Span { first: [0; 64], last: [0xff; 64] };
 const ID: Id = Id::new([1; 16]);
 
 fn alice_with_stream(world: &World) -> (Client, Target) {
@@ -27,27 +24,15 @@ fn alice_with_stream(world: &World) -> (Client, Target) {
 
 fn sign<R: Request>(client: &Client, request: &R, time: u64) -> Vec<u8> {
     let key = &client.file.keys.signing;
-    client
-        .transport
-        .sign(key, request, time, &mut seeded(time))
-        .unwrap()
+    client.transport.sign(key, request, time, &mut seeded(time)).unwrap()
 }
 
 fn sums(target: Target, ranges: Vec<Vec<Span>>) -> Sums {
-    Sums {
-        target,
-        counts_only: false,
-        ranges,
-    }
+    Sums { target, counts_only: false, ranges }
 }
 
 fn readings(target: Target, span: Span) -> Readings {
-    Readings {
-        target,
-        epoch: 0,
-        span,
-        from: vec![0],
-    }
+    Readings { target, epoch: 0, span, from: vec![0] }
 }
 
 /// The request that would make no change to the stream.
@@ -65,10 +50,7 @@ fn a_request_is_good_once_at_one_route_and_for_a_short_time() {
     let query = sums(target, vec![vec![EVERYTHING]]);
     let (write, read) = (sign(&alice, &append, now()), sign(&alice, &query, now()));
     alice.transport.post::<()>(Append::ROUTE, &write).unwrap();
-    alice
-        .transport
-        .post::<Vec<Total>>(Sums::ROUTE, &read)
-        .unwrap();
+    alice.transport.post::<Vec<Total>>(Sums::ROUTE, &read).unwrap();
     let before = world.database.dump(&[]);
 
     let mut forged = sign(&alice, &append, now() - 1);
@@ -79,32 +61,17 @@ fn a_request_is_good_once_at_one_route_and_for_a_short_time() {
         (Sums::ROUTE, &read, "replay"),
         (DeleteStream::ROUTE, &write, "the message is for"),
         (Append::ROUTE, &forged, "signature"),
-        (
-            Append::ROUTE,
-            &sign(&alice, &append, now() - 200),
-            "expired",
-        ),
-        (
-            Append::ROUTE,
-            &sign(&alice, &append, now() + 200),
-            "check the clocks",
-        ),
+        (Append::ROUTE, &sign(&alice, &append, now() - 200), "expired"),
+        (Append::ROUTE, &sign(&alice, &append, now() + 200), "check the clocks"),
     ] {
         // Bob's connection is to the other server.
         for client in [&alice, &bob] {
-            refused(
-                client.transport.post::<()>(route, bytes),
-                Refusal::Unauthenticated,
-                words,
-            );
+            refused(client.transport.post::<()>(route, bytes), Refusal::Unauthenticated, words);
         }
     }
     assert!(world.database.dump(&[]) == before);
     let elsewhere = World::new();
-    let sent = elsewhere
-        .client("bob")
-        .transport
-        .post::<()>(Append::ROUTE, &write);
+    let sent = elsewhere.client("bob").transport.post::<()>(Append::ROUTE, &write);
     refused(sent, Refusal::Unauthenticated, "another deployment");
 }
 
@@ -122,23 +89,11 @@ fn a_grantee_or_a_stranger_can_do_nothing_as_the_owner() {
             other.call(&append),
             other.call(&configure),
             other.call(&DeleteStream { stream }),
-            other
-                .call(&Delete {
-                    stream,
-                    id: ID,
-                    spans,
-                })
-                .map(drop),
+            other.call(&Delete { stream, id: ID, spans }).map(drop),
             other.call(&CloseBuckets { stream, buckets }).map(drop),
             other.call(&sums(target, vec![vec![EVERYTHING]])).map(drop),
             other.call(&readings(target, EVERYTHING)).map(drop),
-            other
-                .call(&ClosedBuckets {
-                    target,
-                    first: 0,
-                    last: 9,
-                })
-                .map(drop),
+            other.call(&ClosedBuckets { target, first: 0, last: 9 }).map(drop),
         ] {
             refused(result, Refusal::Forbidden, "only the stream's owner");
         }
@@ -152,48 +107,22 @@ fn a_grant_of_aggregates_opens_no_range_even_with_the_owners_tags() {
     let ((mut alice, _), mut bob) = (alice_with_stream(&world), world.client("bob"));
     let grant = alice.grant("s", "carol", Access::Readings, ..).unwrap();
     alice.revoke(&grant).unwrap();
-    alice
-        .append("s", "alone in its epoch", &series([5]))
-        .unwrap();
+    alice.append("s", "alone in its epoch", &series([5])).unwrap();
     alice.close_buckets("s", 0..10).unwrap();
     alice.grant("s", "bob", Access::Aggregates, ..).unwrap();
     let shared = bob.shared_by("alice").unwrap().remove(0);
-    let (target, own) = (
-        bob.view((&shared).into()).unwrap().target,
-        alice.view("s".into()).unwrap(),
-    );
+    let (target, own) =
+        (bob.view((&shared).into()).unwrap().target, alice.view("s".into()).unwrap());
     for last in [8, 9] {
         let times = crate::client::time::Interval { first: 0, last };
-        let spans: Vec<_> = own
-            .indexes()
-            .unwrap()
-            .iter()
-            .map(|index| index.span(times))
-            .collect();
-        refused(
-            bob.call(&readings(target, spans[0])),
-            Refusal::Forbidden,
-            "closed buckets only",
-        );
-        refused(
-            bob.call(&sums(target, vec![spans])),
-            Refusal::Forbidden,
-            "closed buckets only",
-        );
+        let spans: Vec<_> = own.indexes().unwrap().iter().map(|index| index.span(times)).collect();
+        refused(bob.call(&readings(target, spans[0])), Refusal::Forbidden, "closed buckets only");
+        refused(bob.call(&sums(target, vec![spans])), Refusal::Forbidden, "closed buckets only");
     }
     let (first, last) = (i64::MIN, i64::MAX);
-    let page = bob
-        .call(&ClosedBuckets {
-            target,
-            first,
-            last,
-        })
-        .unwrap();
-    let shapes: Vec<_> = page
-        .buckets
-        .iter()
-        .map(|(_, total)| (total.count, total.sums.len()))
-        .collect();
+    let page = bob.call(&ClosedBuckets { target, first, last }).unwrap();
+    let shapes: Vec<_> =
+        page.buckets.iter().map(|(_, total)| (total.count, total.sums.len())).collect();
     assert_eq!(shapes, [(11, 1)]);
 }
 
@@ -205,10 +134,7 @@ fn a_page_never_starts_before_the_grant() {
     let shared = bob.shared_by("alice").unwrap().remove(0);
     let view = bob.view((&shared).into()).unwrap();
     let span = view.indexes().unwrap()[0].span(view.times);
-    assert_eq!(
-        bob.call(&readings(view.target, span)).unwrap().rows.len(),
-        10
-    );
+    assert_eq!(bob.call(&readings(view.target, span)).unwrap().rows.len(), 10);
 }
 
 #[test]
@@ -217,13 +143,7 @@ fn the_owners_own_bad_requests_change_nothing() {
     let (mut alice, target) = alice_with_stream(&world);
     alice.grant("s", "bob", Access::Readings, ..).unwrap();
     alice.create_stream("other", gridded()).unwrap();
-    let foreign = alice
-        .encrypt("other", [ID; 2], &series([40]))
-        .unwrap()
-        .rows
-        .remove(0)
-        .1
-        .value;
+    let foreign = alice.encrypt("other", [ID; 2], &series([40])).unwrap().rows.remove(0).1.value;
     let other_key = alice.file.stream("other").unwrap().epochs[0].data.clone();
     let own_key = alice.file.stream("s").unwrap().epochs[0].data.clone();
     let before = world.database.dump(&[]);
@@ -241,31 +161,15 @@ fn the_owners_own_bad_requests_change_nothing() {
         it.rows[1].1.value[100] ^= 1;
         mend_checksum(&mut it.rows[1].1.value);
     };
-    let row = || {
-        (
-            [0; 64],
-            Row {
-                time: [0; 48],
-                value: Vec::new(),
-            },
-        )
-    };
+    let row = || ([0; 64], Row { time: [0; 48], value: Vec::new() });
     refused(append(&double), Refusal::Malformed, "one fresh ciphertext");
-    refused(
-        append(&off_the_curve),
-        Refusal::Malformed,
-        "invalid contents",
-    );
+    refused(append(&off_the_curve), Refusal::Malformed, "invalid contents");
     refused(
         append(&|it| it.rows[1].1.value.clone_from(&foreign)),
         Refusal::Malformed,
         "another setup",
     );
-    refused(
-        append(&|it| it.rows.resize_with(1025, row)),
-        Refusal::TooLarge,
-        "1025",
-    );
+    refused(append(&|it| it.rows.resize_with(1025, row)), Refusal::TooLarge, "1025");
 
     let mut configure = |change: &dyn Fn(&mut Configure)| {
         let mut request = next_configuration(&mut alice);
@@ -285,43 +189,16 @@ fn the_owners_own_bad_requests_change_nothing() {
         Refusal::Conflict,
         "keeps its settings",
     );
-    refused(
-        configure(&|it| it.keys[0] = other_key.public_key()),
-        Refusal::Malformed,
-        "token",
-    );
-    refused(
-        configure(&|it| it.grants[0].tokens.clear()),
-        Refusal::Malformed,
-        "every epoch",
-    );
-    refused(
-        configure(&|it| it.keys.resize(257, Vec::new())),
-        Refusal::TooLarge,
-        "257",
-    );
+    refused(configure(&|it| it.keys[0] = other_key.public_key()), Refusal::Malformed, "token");
+    refused(configure(&|it| it.grants[0].tokens.clear()), Refusal::Malformed, "every epoch");
+    refused(configure(&|it| it.keys.resize(257, Vec::new())), Refusal::TooLarge, "257");
 
     let ranges = |count| sums(target, vec![vec![EVERYTHING]; count]);
     refused(alice.call(&ranges(4097)), Refusal::TooLarge, "4097");
-    refused(
-        alice.call(&ranges(513)),
-        Refusal::TooLarge,
-        "the number of sums",
-    );
-    refused(
-        alice.call(&sums(target, vec![vec![]])),
-        Refusal::Conflict,
-        "1 epochs, not 0",
-    );
-    let (stream, buckets) = (
-        target.stream,
-        vec![(0, vec![EVERYTHING]), (1, vec![EVERYTHING])],
-    );
-    refused(
-        alice.call(&CloseBuckets { stream, buckets }),
-        Refusal::Malformed,
-        "overlap",
-    );
+    refused(alice.call(&ranges(513)), Refusal::TooLarge, "the number of sums");
+    refused(alice.call(&sums(target, vec![vec![]])), Refusal::Conflict, "1 epochs, not 0");
+    let (stream, buckets) = (target.stream, vec![(0, vec![EVERYTHING]), (1, vec![EVERYTHING])]);
+    refused(alice.call(&CloseBuckets { stream, buckets }), Refusal::Malformed, "overlap");
     assert!(world.database.dump(&[]) == before);
 }
 
@@ -329,9 +206,7 @@ fn the_owners_own_bad_requests_change_nothing() {
 fn a_query_that_needs_too_much_work_is_refused() {
     let world = World::new();
     let mut alice = world.client("alice");
-    alice
-        .create_stream("s", options(Mode::Sharing, 64))
-        .unwrap();
+    alice.create_stream("s", options(Mode::Sharing, 64)).unwrap();
     alice.append("s", "a", &series(0..64)).unwrap();
     let view = alice.view("s".into()).unwrap();
     let span =
@@ -350,21 +225,10 @@ fn nobody_outside_a_group_extends_its_log() {
     alice.create_group("g", Admission::AnyMember).unwrap();
     let (initiator, before) = (alice.file.card().id(), world.database.dump(&[]));
     let (name, key) = ("bob".to_owned(), bob.file.card().verifying);
-    let admit = || Change::Admit {
-        name: name.clone(),
-        key,
-    };
+    let admit = || Change::Admit { name: name.clone(), key };
     let id = group_id(initiator, "g");
-    refused(
-        bob.extend(id, [0; 32], admit(), vec![]),
-        Refusal::Forbidden,
-        "only a member",
-    );
-    refused(
-        alice.extend(id, [0; 32], admit(), vec![]),
-        Refusal::Outdated,
-        "has changed",
-    );
+    refused(bob.extend(id, [0; 32], admit(), vec![]), Refusal::Forbidden, "only a member");
+    refused(alice.extend(id, [0; 32], admit(), vec![]), Refusal::Outdated, "has changed");
     let found = Change::Found {
         group: "h".into(),
         initiator: "alice".into(),
@@ -388,8 +252,5 @@ fn with_no_epoch_left_a_revocation_still_works_and_appends_stop() {
     assert_eq!(found(bob.sum(&shared, ..)), expected(&series(0..30), ..));
     alice.revoke(&grant).unwrap();
     refused(bob.sum(&shared, ..), Refusal::Forbidden, "no such grant");
-    fails(
-        alice.append("s", "b", &series([1])),
-        "has used its 256 epochs",
-    );
+    fails(alice.append("s", "b", &series([1])), "has used its 256 epochs");
 }

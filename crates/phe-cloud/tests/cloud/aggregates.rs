@@ -16,37 +16,19 @@ fn only_whole_closed_buckets_of_enough_readings_are_served() {
     let mut readings = series((-10..10).chain([10, 11]).chain(20..50));
     alice.create_stream("s", gridded()).unwrap();
     alice.append("s", "a", &readings).unwrap();
-    alice
-        .grant("s", "bob", Access::Aggregates, -10..40)
-        .unwrap();
+    alice.grant("s", "bob", Access::Aggregates, -10..40).unwrap();
     let shared = bob.shared_by("alice").unwrap().remove(0);
     assert_eq!(table(bob.closed_buckets(&shared, ..)), []);
 
     let rows = |readings: &[Reading], starts: &[i64]| -> Vec<_> {
-        starts
-            .iter()
-            .map(|&start| (start, expected(readings, start..start + 10)))
-            .collect()
+        starts.iter().map(|&start| (start, expected(readings, start..start + 10))).collect()
     };
     assert_eq!(alice.close_buckets("s", -10..30).unwrap(), 3);
     assert_eq!(alice.close_buckets("s", 40..60).unwrap(), 1);
-    assert_eq!(
-        table(bob.closed_buckets(&shared, ..)),
-        rows(&readings, &[-10, 0, 20])
-    );
-    assert_eq!(
-        table(alice.closed_buckets("s", 20..)),
-        rows(&readings, &[20, 40])
-    );
-    refused(
-        bob.closed_buckets(&shared, 0..50),
-        Refusal::Forbidden,
-        "outside the grant",
-    );
-    fails(
-        bob.closed_buckets(&shared, 1..10),
-        "not on the stream's grid",
-    );
+    assert_eq!(table(bob.closed_buckets(&shared, ..)), rows(&readings, &[-10, 0, 20]));
+    assert_eq!(table(alice.closed_buckets("s", 20..)), rows(&readings, &[20, 40]));
+    refused(bob.closed_buckets(&shared, 0..50), Refusal::Forbidden, "outside the grant");
+    fails(bob.closed_buckets(&shared, 1..10), "not on the stream's grid");
     fails(bob.sum(&shared, 0..10), "aggregates only");
     fails(bob.readings(&shared, 0..10), "aggregates only");
 
@@ -56,10 +38,7 @@ fn only_whole_closed_buckets_of_enough_readings_are_served() {
     alice.append("s", "b", &series([12])).unwrap();
     readings.extend(series([12]));
     assert_eq!(alice.close_buckets("s", 0..20).unwrap(), 2);
-    assert_eq!(
-        table(bob.closed_buckets(&shared, 0..20)),
-        rows(&readings, &[0, 10])
-    );
+    assert_eq!(table(bob.closed_buckets(&shared, 0..20)), rows(&readings, &[0, 10]));
 }
 
 #[test]
@@ -93,20 +72,11 @@ fn no_grant_cuts_a_bucket() {
     let mut alice = world.client("alice");
     alice.create_stream("s", gridded()).unwrap();
     for access in [Access::Readings, Access::Aggregates] {
-        fails(
-            alice.grant("s", "bob", access, 0..9),
-            "9 is not on the stream's grid",
-        );
-        fails(
-            alice.grant("s", "bob", access, 1..),
-            "1 is not on the stream's grid",
-        );
+        fails(alice.grant("s", "bob", access, 0..9), "9 is not on the stream's grid");
+        fails(alice.grant("s", "bob", access, 1..), "1 is not on the stream's grid");
         alice.grant("s", "bob", access, ..10).unwrap();
     }
-    fails(
-        alice.close_buckets("s", 0..15),
-        "15 is not on the stream's grid",
-    );
+    fails(alice.close_buckets("s", 0..15), "15 is not on the stream's grid");
     fails(Grid::new(0, 10, 1), "fewest readings of a bucket is 1");
     fails(Grid::new(0, 0, 2), "width is 0");
 }
@@ -120,8 +90,7 @@ fn many_buckets_come_in_pages() {
     alice.append("s", "a", &readings).unwrap();
     assert_eq!(alice.close_buckets("s", 0..3000).unwrap(), 270);
     alice.rekey("s", 0).unwrap();
-    let all: Vec<_> = (0..270)
-        .map(|n| (n * 10, expected(&readings, n * 10..n * 10 + 10)))
-        .collect();
+    let all: Vec<_> =
+        (0..270).map(|n| (n * 10, expected(&readings, n * 10..n * 10 + 10))).collect();
     assert_eq!(table(alice.closed_buckets("s", ..)), all);
 }

@@ -62,13 +62,7 @@ impl Database {
                 };
                 row.columns().iter().enumerate().map(cell).collect()
             };
-            return self
-                .postgres()
-                .query(sql, &[])
-                .unwrap()
-                .iter()
-                .map(cells)
-                .collect();
+            return self.postgres().query(sql, &[]).unwrap().iter().map(cells).collect();
         }
         let connection = self.sqlite();
         let mut statement = connection.prepare(sql).unwrap();
@@ -90,9 +84,8 @@ impl Database {
     /// Every row of every table but the `skipped` ones.
     pub(crate) fn dump(&self, skipped: &[&str]) -> Rows {
         let tables = TABLES.split(' ').filter(|table| !skipped.contains(table));
-        let mut rows: Rows = tables
-            .flat_map(|table| self.query(&format!("SELECT * FROM {table}")))
-            .collect();
+        let mut rows: Rows =
+            tables.flat_map(|table| self.query(&format!("SELECT * FROM {table}"))).collect();
         rows.sort();
         rows
     }
@@ -106,8 +99,6 @@ impl Database {
         }
         let connection = self.sqlite();
         connection.busy_timeout(std::time::Duration::ZERO).unwrap();
-        connection
-            .execute_batch("BEGIN IMMEDIATE; ROLLBACK")
-            .is_err()
+        connection.execute_batch("BEGIN IMMEDIATE; ROLLBACK").is_err()
     }
 }

@@ -9,14 +9,9 @@ fn a_removed_member_is_refused_and_the_stream_moves_on() {
     let world = World::new();
     let [mut alice, mut bob, mut carol, mut dave] = USERS.map(|user| world.client(user));
     let group = bob.create_group("runners", Admission::AnyMember).unwrap();
-    assert_eq!(
-        bob.create_group("runners", Admission::AnyMember).unwrap(),
-        group
-    );
+    assert_eq!(bob.create_group("runners", Admission::AnyMember).unwrap(), group);
     bob.admit(&group, "carol").unwrap();
-    alice
-        .create_stream("s", options(Mode::Sharing, 16))
-        .unwrap();
+    alice.create_stream("s", options(Mode::Sharing, 16)).unwrap();
     alice.append("s", "a", &series(0..10)).unwrap();
     alice.grant("s", &group, Access::Readings, ..).unwrap();
     assert!(dave.shared_by("alice").unwrap().is_empty());
@@ -25,23 +20,12 @@ fn a_removed_member_is_refused_and_the_stream_moves_on() {
     assert_eq!(alice.members(&group).unwrap(), ["bob", "carol", "dave"]);
     let [for_carol, for_dave] =
         [&mut carol, &mut dave].map(|it| it.shared_by("alice").unwrap().remove(0));
-    assert_eq!(
-        found(carol.sum(&for_carol, ..)),
-        expected(&series(0..10), ..)
-    );
+    assert_eq!(found(carol.sum(&for_carol, ..)), expected(&series(0..10), ..));
 
-    refused(
-        dave.remove_member(&group, "carol"),
-        Refusal::Forbidden,
-        "only the initiator",
-    );
+    refused(dave.remove_member(&group, "carol"), Refusal::Forbidden, "only the initiator");
     assert!(bob.remove_member(&group, "carol").unwrap());
     assert!(!bob.remove_member(&group, "carol").unwrap());
-    refused(
-        carol.sum(&for_carol, ..),
-        Refusal::Forbidden,
-        "no such grant",
-    );
+    refused(carol.sum(&for_carol, ..), Refusal::Forbidden, "no such grant");
     assert!(carol.shared_by("alice").unwrap().is_empty());
     fails(carol.admit(&group, "carol"), "only a member");
     // The others read on while the owner is away.
@@ -51,11 +35,7 @@ fn a_removed_member_is_refused_and_the_stream_moves_on() {
     alice.append("s", "b", &series(10..20)).unwrap();
     assert_eq!(alice.epochs("s").unwrap(), 2);
     assert_eq!(found(dave.sum(&for_dave, ..)), expected(&series(0..20), ..));
-    refused(
-        carol.sum(&for_carol, ..),
-        Refusal::Forbidden,
-        "no such grant",
-    );
+    refused(carol.sum(&for_carol, ..), Refusal::Forbidden, "no such grant");
 }
 
 #[test]
@@ -65,22 +45,13 @@ fn a_group_that_awaits_its_new_key_never_blocks_an_owner() {
     let group = bob.create_group("runners", Admission::AnyMember).unwrap();
     bob.admit(&group, "carol").unwrap();
     for owner in [&mut alice, &mut carol] {
-        owner
-            .create_stream("s", options(Mode::Sharing, 16))
-            .unwrap();
+        owner.create_stream("s", options(Mode::Sharing, 16)).unwrap();
         owner.grant("s", &group, Access::Readings, ..).unwrap();
     }
     let for_carol = carol.shared_by("alice").unwrap().remove(0);
     carol.leave_group(&group).unwrap();
-    assert_eq!(
-        (carol.epochs("s").unwrap(), carol.grants("s").unwrap()),
-        (2, vec![])
-    );
-    refused(
-        carol.count(&for_carol, ..),
-        Refusal::Forbidden,
-        "no such grant",
-    );
+    assert_eq!((carol.epochs("s").unwrap(), carol.grants("s").unwrap()), (2, vec![]));
+    refused(carol.count(&for_carol, ..), Refusal::Forbidden, "no such grant");
 
     alice.append("s", "a", &series(0..5)).unwrap();
     assert_eq!(alice.epochs("s").unwrap(), 2);
@@ -97,20 +68,11 @@ fn a_group_that_awaits_its_new_key_never_blocks_an_owner() {
 fn a_group_can_let_only_its_initiator_admit() {
     let world = World::new();
     let [mut alice, mut bob] = ["alice", "bob"].map(|user| world.client(user));
-    let group = alice
-        .create_group("family", Admission::InitiatorOnly)
-        .unwrap();
+    let group = alice.create_group("family", Admission::InitiatorOnly).unwrap();
     alice.admit(&group, "bob").unwrap();
-    refused(
-        bob.admit(&group, "carol"),
-        Refusal::Forbidden,
-        "only the initiator",
-    );
+    refused(bob.admit(&group, "carol"), Refusal::Forbidden, "only the initiator");
     fails(alice.admit(&group, "eve"), "no user");
-    fails(
-        alice.create_group("family", Admission::AnyMember),
-        "another rule",
-    );
+    fails(alice.create_group("family", Admission::AnyMember), "another rule");
     assert_eq!(bob.members(&group).unwrap(), ["alice", "bob"]);
     let namesake = Group::new("bob", "family").unwrap();
     refused(alice.members(&namesake), Refusal::NotFound, "no such group");
@@ -124,16 +86,9 @@ fn a_client_rejects_a_log_that_the_cloud_has_swapped() {
     let fake = dave.create_group("runners", Admission::AnyMember).unwrap();
     dave.admit(&fake, "carol").unwrap();
     let longest = "SELECT log FROM rosters ORDER BY length(log) DESC LIMIT 1";
-    world
-        .database
-        .execute(&format!("UPDATE rosters SET log = ({longest})"));
-    alice
-        .create_stream("s", options(Mode::Sharing, 16))
-        .unwrap();
-    fails(
-        alice.grant("s", &group, Access::Readings, ..),
-        "a group's log",
-    );
+    world.database.execute(&format!("UPDATE rosters SET log = ({longest})"));
+    alice.create_stream("s", options(Mode::Sharing, 16)).unwrap();
+    fails(alice.grant("s", &group, Access::Readings, ..), "a group's log");
     assert_eq!(world.database.number("SELECT count(*) FROM permits"), 0);
 }
 
@@ -143,16 +98,12 @@ fn a_copy_that_keeps_its_keys_never_leaves_the_original_behind() {
     let [mut alice, mut bob] = ["alice", "bob"].map(|user| world.client(user));
     let group = alice.create_group("g", Admission::AnyMember).unwrap();
     alice.admit(&group, "bob").unwrap();
-    alice
-        .create_stream("s", options(Mode::Sharing, 16))
-        .unwrap();
+    alice.create_stream("s", options(Mode::Sharing, 16)).unwrap();
     alice.grant("s", &group, Access::Readings, ..).unwrap();
     world.copy("alice", "device");
     let mut settings = impatient();
     settings.keep_keys = true;
-    let mut device = world
-        .connect("device", world.servers[0].url(), &settings)
-        .unwrap();
+    let mut device = world.connect("device", world.servers[0].url(), &settings).unwrap();
     device.append("s", "a", &series(0..3)).unwrap();
 
     bob.leave_group(&group).unwrap();

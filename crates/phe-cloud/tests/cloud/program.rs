@@ -29,11 +29,8 @@ impl Process {
     }
 
     fn spawn(command: &mut Command) -> Self {
-        let mut child = command
-            .args(["--listen", "127.0.0.1:0"])
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
+        let mut child =
+            command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(child.stdout.take().unwrap()).lines().next();
         let url = url.unwrap().unwrap();
         Self { child, url }
@@ -68,9 +65,7 @@ fn every_acknowledged_reading_survives_kill_9_once() {
     for round in 0..4 {
         let server = Process::start(&world);
         let mut alice = server.client(&world, "alice");
-        alice
-            .create_stream("s", options(Mode::Standard, 16))
-            .unwrap();
+        alice.create_stream("s", options(Mode::Standard, 16)).unwrap();
         // The batch that was in flight is there whole, or not at all.
         let held = alice.readings("s", ..).unwrap();
         let mut all: Vec<_> = (0..acknowledged + i64::from(held.len() as i64 > acknowledged * 100))
@@ -84,19 +79,13 @@ fn every_acknowledged_reading_survives_kill_9_once() {
         let (sender, acknowledgements) = mpsc::channel();
         let uploader = thread::spawn(move || {
             for number in 0.. {
-                if alice
-                    .append("s", &number.to_string(), &batch(number))
-                    .is_err()
-                {
+                if alice.append("s", &number.to_string(), &batch(number)).is_err() {
                     break;
                 }
                 sender.send(number + 1).unwrap();
             }
         });
-        acknowledged = acknowledgements
-            .iter()
-            .find(|&done| done > acknowledged + 1)
-            .unwrap();
+        acknowledged = acknowledgements.iter().find(|&done| done > acknowledged + 1).unwrap();
         await_write(&world, &uploader);
         sleep(Duration::from_millis(round));
         drop(server);
@@ -105,9 +94,7 @@ fn every_acknowledged_reading_survives_kill_9_once() {
     }
     let server = Process::start(&world);
     let mut alice = server.client(&world, "alice");
-    alice
-        .append("s", &acknowledged.to_string(), &batch(acknowledged))
-        .unwrap();
+    alice.append("s", &acknowledged.to_string(), &batch(acknowledged)).unwrap();
     let all: Vec<_> = (0..=acknowledged).flat_map(batch).collect();
     assert_eq!(found(alice.sum("s", ..)), expected(&all, ..));
 }
@@ -117,9 +104,7 @@ fn a_rekey_cut_by_kill_9_is_undone_and_then_done_once() {
     let (world, readings) = (World::with_no_server(), series(0..3000));
     let server = Process::start(&world);
     let mut alice = server.client(&world, "alice");
-    alice
-        .create_stream("s", options(Mode::Standard, 64))
-        .unwrap();
+    alice.create_stream("s", options(Mode::Standard, 64)).unwrap();
     alice.append("s", "all", &readings).unwrap();
     let before = world.database.dump(&["seen"]);
 
@@ -136,19 +121,12 @@ fn a_rekey_cut_by_kill_9_is_undone_and_then_done_once() {
     let mut alice = server.client(&world, "alice");
     let after = world.database.dump(&["seen"]);
     let kept = after.iter().filter(|row| before.binary_search(row).is_ok());
-    assert_eq!(
-        kept.count(),
-        4,
-        "only the schema's version and three receipts stay"
-    );
+    assert_eq!(kept.count(), 4, "only the schema's version and three receipts stay");
     let mut unsure = server.client(&world, "unsure");
     unsure.append("s", "all", &readings).unwrap();
     assert!(world.database.dump(&["seen"]) == after);
     assert_eq!(alice.readings("s", ..).unwrap(), readings);
-    assert_eq!(
-        found(unsure.sum("s", 17..2900)),
-        expected(&readings, 17..2900)
-    );
+    assert_eq!(found(unsure.sum("s", 17..2900)), expected(&readings, 17..2900));
 }
 
 #[cfg(unix)]
@@ -156,36 +134,20 @@ fn a_rekey_cut_by_kill_9_is_undone_and_then_done_once() {
 fn the_program_needs_no_configuration_logs_json_and_stops_cleanly() {
     let folder = tempfile::tempdir().unwrap();
     let mut command = Command::new(PROGRAM);
-    command
-        .current_dir(&folder)
-        .env_remove("KEYHOLE_DATABASE")
-        .stderr(Stdio::piped());
+    command.current_dir(&folder).env_remove("KEYHOLE_DATABASE").stderr(Stdio::piped());
     let mut server = Process::spawn(&mut command);
     assert!(exchange(&server.url, HEALTH).starts_with("HTTP/1.1 200"));
     assert!(folder.path().join("keyhole-cloud.db").exists());
 
     let terminate = format!("kill -TERM {}", server.child.id());
-    assert!(
-        Command::new("sh")
-            .args(["-c", &terminate])
-            .status()
-            .unwrap()
-            .success()
-    );
+    assert!(Command::new("sh").args(["-c", &terminate]).status().unwrap().success());
     assert!(server.child.wait().unwrap().success());
     let log = BufReader::new(server.child.stderr.take().unwrap()).lines();
-    let log: Vec<serde_json::Value> = log
-        .map(|line| serde_json::from_str(&line.unwrap()).unwrap())
-        .collect();
-    let messages: Vec<_> = log
-        .iter()
-        .map(|line| line["message"].as_str().unwrap())
-        .collect();
+    let log: Vec<serde_json::Value> =
+        log.map(|line| serde_json::from_str(&line.unwrap()).unwrap()).collect();
+    let messages: Vec<_> = log.iter().map(|line| line["message"].as_str().unwrap()).collect();
     assert_eq!(messages, ["listening", "request", "stopped"]);
-    assert_eq!(
-        (&log[1]["route"], &log[1]["status"]),
-        (&"/health".into(), &200.into())
-    );
+    assert_eq!((&log[1]["route"], &log[1]["status"]), (&"/health".into(), &200.into()));
 
     let help = Command::new(PROGRAM).arg("--help").output().unwrap();
     assert!(String::from_utf8_lossy(&help.stdout).contains("--database"));
@@ -193,10 +155,7 @@ fn the_program_needs_no_configuration_logs_json_and_stops_cleanly() {
 
 #[test]
 fn the_program_loads_a_directory() {
-    let (world, operator) = (
-        World::with_no_server(),
-        SigningKey::generate(&mut seeded(9)),
-    );
+    let (world, operator) = (World::with_no_server(), SigningKey::generate(&mut seeded(9)));
     let card = KeyFile::open(world.path("alice")).unwrap().card();
     let signed = Directory::sign(&operator, &[card], u64::MAX).unwrap();
     fs::write(world.path("users"), signed.to_bytes()).unwrap();
@@ -212,23 +171,12 @@ fn the_program_loads_a_directory() {
         command.args(["--directory", "users", "--operator", operator]);
         command
     };
-    let failed = command("users")
-        .args(["--listen", "127.0.0.1:0"])
-        .output()
-        .unwrap();
+    let failed = command("users").args(["--listen", "127.0.0.1:0"]).output().unwrap();
     assert_eq!(failed.status.code(), Some(2));
-    assert!(
-        failed
-            .stderr
-            .starts_with(b"error: users: expected a verifying key")
-    );
+    assert!(failed.stderr.starts_with(b"error: users: expected a verifying key"));
 
     let server = Process::spawn(&mut command("operator"));
-    let create = |user| {
-        server
-            .client(&world, user)
-            .create_stream("s", options(Mode::Standard, 16))
-    };
+    let create = |user| server.client(&world, user).create_stream("s", options(Mode::Standard, 16));
     create("alice").unwrap();
     refused(create("bob"), Refusal::Forbidden, "directory");
 }

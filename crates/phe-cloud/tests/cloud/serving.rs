@@ -13,9 +13,7 @@ use crate::world::*;
 /// Sends bytes, and reads until the server closes the connection.
 pub(crate) fn exchange(url: &str, request: &[u8]) -> String {
     let mut socket = TcpStream::connect(url.trim_start_matches("http://")).unwrap();
-    socket
-        .set_read_timeout(Some(Duration::from_secs(20)))
-        .unwrap();
+    socket.set_read_timeout(Some(Duration::from_secs(20))).unwrap();
     socket.write_all(request).unwrap();
     let mut response = Vec::new();
     if let Err(error) = socket.read_to_end(&mut response) {
@@ -35,41 +33,19 @@ fn post(route: &str, rest: &str) -> Vec<u8> {
 fn bad_http_gets_its_reason_and_changes_nothing() {
     let world = World::new();
     let (url, before) = (world.servers[0].url(), world.database.dump(&[]));
-    let chunk = format!(
-        "transfer-encoding: chunked\r\n\r\n400001\r\n{}",
-        "x".repeat(0x40_0001)
-    );
+    let chunk = format!("transfer-encoding: chunked\r\n\r\n400001\r\n{}", "x".repeat(0x40_0001));
     for (request, status, words) in [
         (HEALTH.to_vec(), 200, "ok\n"),
-        (
-            post("/v1/append", "content-length: 5\r\n\r\nhello"),
-            400,
-            "not a Keyhole object",
-        ),
-        (
-            post("/v1/sums", "content-length: 0\r\n\r\n"),
-            400,
-            "cut short",
-        ),
+        (post("/v1/append", "content-length: 5\r\n\r\nhello"), 400, "not a Keyhole object"),
+        (post("/v1/sums", "content-length: 0\r\n\r\n"), 400, "cut short"),
         // No body follows, so the refusal doesn't wait for one.
-        (
-            post("/v1/append", "content-length: 4194305\r\n\r\n"),
-            413,
-            "at most 4194304 bytes",
-        ),
+        (post("/v1/append", "content-length: 4194305\r\n\r\n"), 413, "at most 4194304 bytes"),
         (post("/v1/append", &chunk), 413, "at most 4194304 bytes"),
         (post("/v2/append", "\r\n"), 404, "no such route"),
-        (
-            post("/v1/append", &format!("a: {}\r\n\r\n", "x".repeat(17_000))),
-            431,
-            "",
-        ),
+        (post("/v1/append", &format!("a: {}\r\n\r\n", "x".repeat(17_000))), 431, ""),
     ] {
         let response = exchange(url, &request);
-        assert!(
-            response.starts_with(&format!("HTTP/1.1 {status}")),
-            "{response}"
-        );
+        assert!(response.starts_with(&format!("HTTP/1.1 {status}")), "{response}");
         assert!(response.contains(words), "{response}");
     }
     assert!(world.database.dump(&[]) == before);
@@ -81,10 +57,7 @@ fn a_slow_client_is_cut_off() {
     let mut config = world.config();
     config.read_timeout = Duration::from_millis(200);
     let server = Server::start(&config).unwrap();
-    let response = exchange(
-        server.url(),
-        &post("/v1/append", "content-length: 9\r\n\r\nhalf"),
-    );
+    let response = exchange(server.url(), &post("/v1/append", "content-length: 9\r\n\r\nhalf"));
     assert!(response.starts_with("HTTP/1.1 408"), "{response}");
     assert!(!exchange(server.url(), b"GET /health HT").contains("200"));
 }
@@ -110,9 +83,7 @@ fn tls_works_with_a_trusted_certificate_only() {
     }
     trust.authority = Some(own.cert.pem().into());
     let mut alice = world.connect("alice", server.url(), &trust).unwrap();
-    alice
-        .create_stream("s", options(Mode::Standard, 16))
-        .unwrap();
+    alice.create_stream("s", options(Mode::Standard, 16)).unwrap();
     alice.append("s", "a", &series(0..9)).unwrap();
     assert_eq!(found(alice.sum("s", ..)), expected(&series(0..9), ..));
 }
@@ -125,14 +96,8 @@ fn plain_http_is_for_loopback() {
     fails(Server::start(&config), "not a loopback address");
     // This is the test's own server, by a name that doesn't count as loopback.
     let url = world.servers[0].url().replace("127.0.0.1", "0.0.0.0");
-    fails(
-        world.connect("alice", &url, &impatient()),
-        "plain HTTP beyond loopback",
-    );
-    fails(
-        world.connect("alice", "cloud", &impatient()),
-        "not an http:// or https:// URL",
-    );
+    fails(world.connect("alice", &url, &impatient()), "plain HTTP beyond loopback");
+    fails(world.connect("alice", "cloud", &impatient()), "not an http:// or https:// URL");
 }
 
 #[test]
@@ -141,10 +106,7 @@ fn a_newer_schema_or_a_foreign_file_is_left_alone() {
     world.database.execute("UPDATE keyhole SET version = 99");
     fails(Server::start(&world.config()), "schema version 99");
     let keys = fs::read(world.path("alice")).unwrap();
-    fails(
-        Server::start(&Config::new(world.path("alice").to_str().unwrap())),
-        "not a database",
-    );
+    fails(Server::start(&Config::new(world.path("alice").to_str().unwrap())), "not a database");
     assert_eq!(fs::read(world.path("alice")).unwrap(), keys);
 }
 
@@ -152,9 +114,7 @@ fn a_newer_schema_or_a_foreign_file_is_left_alone() {
 fn a_server_outlives_its_connections_to_the_database() {
     let world = World::new();
     let mut alice = world.client("alice");
-    alice
-        .create_stream("s", options(Mode::Standard, 16))
-        .unwrap();
+    alice.create_stream("s", options(Mode::Standard, 16)).unwrap();
     world.database.execute("ALTER TABLE nodes RENAME TO hidden");
     fails(alice.append("s", "a", &series(0..9)), "HTTP 503");
     world.database.execute("ALTER TABLE hidden RENAME TO nodes");

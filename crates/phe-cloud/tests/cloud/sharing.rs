@@ -12,9 +12,7 @@ use crate::world::*;
 fn owner_and_recipient_agree_on_ranges_that_span_epochs() {
     let world = World::new();
     let [mut alice, mut bob] = ["alice", "bob"].map(|user| world.client(user));
-    alice
-        .create_stream("s", options(Mode::Sharing, 16))
-        .unwrap();
+    alice.create_stream("s", options(Mode::Sharing, 16)).unwrap();
     alice.grant("s", "bob", Access::Readings, ..).unwrap();
     let shared = bob.shared_by("alice").unwrap().remove(0);
     let mut model = Vec::new();
@@ -28,20 +26,12 @@ fn owner_and_recipient_agree_on_ranges_that_span_epochs() {
     }
     alice.rekey("s", 1).unwrap();
     assert_eq!(alice.epochs("s").unwrap(), 5);
-    assert_eq!(
-        alice.delete("s", 105..112).unwrap(),
-        expected(&model, 105..112).0
-    );
+    assert_eq!(alice.delete("s", 105..112).unwrap(), expected(&model, 105..112).0);
     model.retain(|reading| !(105..112).contains(&reading.time()));
 
     model.sort_by_key(Reading::time);
-    let inside = model
-        .iter()
-        .filter(|reading| (95..125).contains(&reading.time()));
-    assert_eq!(
-        bob.readings(&shared, 95..125).unwrap(),
-        inside.copied().collect::<Vec<_>>()
-    );
+    let inside = model.iter().filter(|reading| (95..125).contains(&reading.time()));
+    assert_eq!(bob.readings(&shared, 95..125).unwrap(), inside.copied().collect::<Vec<_>>());
     let clients = RefCell::new((alice, bob));
     let property = |range| {
         let (alice, bob) = &mut *clients.borrow_mut();
@@ -56,15 +46,10 @@ fn owner_and_recipient_agree_on_ranges_that_span_epochs() {
 fn a_grant_opens_its_range_to_its_holder_until_it_is_revoked() {
     let (world, readings) = (World::new(), series(0..40));
     let [mut alice, mut bob, mut carol] = ["alice", "bob", "carol"].map(|user| world.client(user));
-    alice
-        .create_stream("s", options(Mode::Sharing, 32))
-        .unwrap();
+    alice.create_stream("s", options(Mode::Sharing, 32)).unwrap();
     alice.append("s", "all", &readings).unwrap();
     let grant = alice.grant("s", "bob", Access::Readings, 10..20).unwrap();
-    assert_eq!(
-        alice.grant("s", "bob", Access::Readings, 10..=19).unwrap(),
-        grant
-    );
+    assert_eq!(alice.grant("s", "bob", Access::Readings, 10..=19).unwrap(), grant);
     assert_eq!(alice.grants("s").unwrap(), std::slice::from_ref(&grant));
 
     let shared = bob.shared_by("alice").unwrap().remove(0);
@@ -75,21 +60,9 @@ fn a_grant_opens_its_range_to_its_holder_until_it_is_revoked() {
     assert_eq!(bob.readings(&shared, ..).unwrap(), readings[10..20]);
     assert_eq!(found(bob.sum(&shared, 12..)), expected(&readings, 12..20));
     for range in [9..20, 10..21, 30..31] {
-        refused(
-            bob.sum(&shared, range.clone()),
-            Refusal::Forbidden,
-            "outside the grant",
-        );
-        refused(
-            bob.count(&shared, range.clone()),
-            Refusal::Forbidden,
-            "outside the grant",
-        );
-        refused(
-            bob.readings(&shared, range),
-            Refusal::Forbidden,
-            "outside the grant",
-        );
+        refused(bob.sum(&shared, range.clone()), Refusal::Forbidden, "outside the grant");
+        refused(bob.count(&shared, range.clone()), Refusal::Forbidden, "outside the grant");
+        refused(bob.readings(&shared, range), Refusal::Forbidden, "outside the grant");
     }
     // A stranger gets nothing, even with all that the holder knows.
     assert!(carol.shared_by("alice").unwrap().is_empty());
@@ -99,16 +72,8 @@ fn a_grant_opens_its_range_to_its_holder_until_it_is_revoked() {
     alice.revoke(&grant).unwrap();
     assert_eq!(alice.epochs("s").unwrap(), 2);
     refused(bob.sum(&shared, ..), Refusal::Forbidden, "no such grant");
-    refused(
-        bob.sum(&shared, 12..12),
-        Refusal::Forbidden,
-        "no such grant",
-    );
-    refused(
-        bob.readings(&shared, ..),
-        Refusal::Forbidden,
-        "no such grant",
-    );
+    refused(bob.sum(&shared, 12..12), Refusal::Forbidden, "no such grant");
+    refused(bob.readings(&shared, ..), Refusal::Forbidden, "no such grant");
     assert!(bob.shared_by("alice").unwrap().is_empty());
     assert_eq!(world.database.number("SELECT count(*) FROM permits"), 0);
 }
@@ -117,20 +82,10 @@ fn a_grant_opens_its_range_to_its_holder_until_it_is_revoked() {
 fn bad_grants_name_their_fault() {
     let world = World::new();
     let mut alice = world.client("alice");
-    alice
-        .create_stream("own", options(Mode::Standard, 16))
-        .unwrap();
-    alice
-        .create_stream("s", options(Mode::Sharing, 16))
-        .unwrap();
-    fails(
-        alice.grant("own", "bob", Access::Readings, ..),
-        "not in sharing mode",
-    );
-    fails(
-        alice.grant("s", "eve", Access::Readings, ..),
-        "no user \"eve\"",
-    );
+    alice.create_stream("own", options(Mode::Standard, 16)).unwrap();
+    alice.create_stream("s", options(Mode::Sharing, 16)).unwrap();
+    fails(alice.grant("own", "bob", Access::Readings, ..), "not in sharing mode");
+    fails(alice.grant("s", "eve", Access::Readings, ..), "no user \"eve\"");
     fails(alice.grant("s", "bob", Access::Readings, 5..5), "empty");
     fails(alice.grant("s", "bob", Access::Aggregates, ..), "no grid");
     assert!(alice.grants("s").unwrap().is_empty());
@@ -139,12 +94,8 @@ fn bad_grants_name_their_fault() {
 #[test]
 fn a_revocation_that_never_reached_the_cloud_is_sent_on_connecting() {
     let mut world = World::new();
-    let mut alice = world
-        .connect("alice", world.servers[1].url(), &impatient())
-        .unwrap();
-    alice
-        .create_stream("s", options(Mode::Sharing, 16))
-        .unwrap();
+    let mut alice = world.connect("alice", world.servers[1].url(), &impatient()).unwrap();
+    alice.create_stream("s", options(Mode::Sharing, 16)).unwrap();
     let grant = alice.grant("s", "bob", Access::Readings, ..).unwrap();
     world.servers.truncate(1);
     fails(alice.revoke(&grant), "can't be reached");
@@ -159,21 +110,13 @@ fn a_revocation_that_never_reached_the_cloud_is_sent_on_connecting() {
 #[test]
 fn a_failed_rekey_is_finished_by_the_same_call() {
     let world = World::new();
-    let mut alice = world
-        .connect("alice", world.servers[0].url(), &impatient())
-        .unwrap();
-    alice
-        .create_stream("s", options(Mode::Sharing, 16))
-        .unwrap();
+    let mut alice = world.connect("alice", world.servers[0].url(), &impatient()).unwrap();
+    alice.create_stream("s", options(Mode::Sharing, 16)).unwrap();
     alice.append("s", "a", &series(0..9)).unwrap();
     // The server fails after the readings have moved, on its way to the closed buckets.
-    world
-        .database
-        .execute("ALTER TABLE buckets RENAME TO hidden");
+    world.database.execute("ALTER TABLE buckets RENAME TO hidden");
     fails(alice.rekey("s", 0), "HTTP 503");
-    world
-        .database
-        .execute("ALTER TABLE hidden RENAME TO buckets");
+    world.database.execute("ALTER TABLE hidden RENAME TO buckets");
     world.copy("alice", "copy");
     alice.rekey("s", 0).unwrap();
     for mut client in [alice, world.client("copy")] {

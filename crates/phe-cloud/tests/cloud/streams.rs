@@ -38,9 +38,7 @@ pub(crate) fn ranges(
 fn random_appends_and_deletes_keep_every_range_exact() {
     let (world, rng) = (World::new(), &mut seeded(7));
     let mut alice = world.client("alice");
-    alice
-        .create_stream("s", options(Mode::Standard, 16))
-        .unwrap();
+    alice.create_stream("s", options(Mode::Standard, 16)).unwrap();
     let mut model = Vec::new();
     for step in 0..60 {
         let (start, width) = (rng.random_range(-300..300), 1 << rng.random_range(0..9));
@@ -51,20 +49,14 @@ fn random_appends_and_deletes_keep_every_range_exact() {
         } else {
             let count = 1 << rng.random_range(0..9);
             let reading = |_| {
-                Reading::new(
-                    start + rng.random_range(0..width),
-                    rng.random_range(-32768..=32768),
-                )
+                Reading::new(start + rng.random_range(0..width), rng.random_range(-32768..=32768))
             };
             let batch: Vec<_> = (0..count).map(reading).collect();
             alice.append("s", &step.to_string(), &batch).unwrap();
             model.extend(batch);
         }
         assert_eq!(found(alice.sum("s", ..)), expected(&model, ..));
-        assert_eq!(
-            found(alice.sum("s", start - 9..)),
-            expected(&model, start - 9..)
-        );
+        assert_eq!(found(alice.sum("s", start - 9..)), expected(&model, start - 9..));
     }
     model.sort_by_key(Reading::time);
     assert!(model.len() > 500);
@@ -73,14 +65,8 @@ fn random_appends_and_deletes_keep_every_range_exact() {
 
     let alice = RefCell::new(alice);
     let property = |range| {
-        prop_assert_eq!(
-            found(alice.borrow_mut().sum("s", range)),
-            expected(&model, range)
-        );
-        prop_assert_eq!(
-            alice.borrow_mut().count("s", range).unwrap(),
-            expected(&model, range).0
-        );
+        prop_assert_eq!(found(alice.borrow_mut().sum("s", range)), expected(&model, range));
+        prop_assert_eq!(alice.borrow_mut().count("s", range).unwrap(), expected(&model, range).0);
         Ok(())
     };
     runner(150).run(&ranges(-350..600), property).unwrap();
@@ -97,21 +83,11 @@ fn random_appends_and_deletes_keep_every_range_exact() {
 fn no_order_of_insertion_unbalances_the_tree() {
     let mut shuffled: Vec<i64> = (0..600).collect();
     shuffled.shuffle(&mut seeded(1));
-    let inwards = (0..600)
-        .map(|i| if i % 2 == 0 { i } else { 1200 - i })
-        .collect();
-    for times in [
-        (0..600).collect(),
-        (0..600).rev().collect(),
-        vec![5; 600],
-        inwards,
-        shuffled,
-    ] {
+    let inwards = (0..600).map(|i| if i % 2 == 0 { i } else { 1200 - i }).collect();
+    for times in [(0..600).collect(), (0..600).rev().collect(), vec![5; 600], inwards, shuffled] {
         let (world, readings) = (World::new(), series(times));
         let mut alice = world.client("alice");
-        alice
-            .create_stream("s", options(Mode::Standard, 16))
-            .unwrap();
+        alice.create_stream("s", options(Mode::Standard, 16)).unwrap();
         for (number, batch) in readings.chunks(15).enumerate() {
             alice.append("s", &number.to_string(), batch).unwrap();
         }
@@ -130,20 +106,8 @@ fn extreme_values_and_times_are_exact() {
     let world = World::new();
     let mut alice = world.client("alice");
     let times = [i64::MIN, i64::MIN + 1, -1, 0, 1, i64::MAX - 1, i64::MAX];
-    let values = [
-        i64::MIN,
-        i64::MIN,
-        -1,
-        i64::MAX,
-        i64::MAX,
-        i64::MAX,
-        i64::MIN,
-    ];
-    let readings: Vec<_> = times
-        .iter()
-        .zip(values)
-        .map(|(&t, v)| Reading::new(t, v))
-        .collect();
+    let values = [i64::MIN, i64::MIN, -1, i64::MAX, i64::MAX, i64::MAX, i64::MIN];
+    let readings: Vec<_> = times.iter().zip(values).map(|(&t, v)| Reading::new(t, v)).collect();
     for (name, mode) in [("standard", Mode::Standard), ("sharing", Mode::Sharing)] {
         alice.create_stream(name, options(mode, 64)).unwrap();
         alice.append(name, "all", &readings).unwrap();
@@ -153,20 +117,9 @@ fn extreme_values_and_times_are_exact() {
             assert_eq!(found(alice.sum(name, time..)), expected(&readings, time..));
         }
     }
-    let halves = alice
-        .buckets("standard", i64::MIN..i64::MAX, 1 << 63)
-        .unwrap();
-    let halves: Vec<_> = halves
-        .iter()
-        .map(|it| (it.start(), it.summary().sum()))
-        .collect();
-    assert_eq!(
-        halves,
-        [
-            (i64::MIN, 2 * i128::from(i64::MIN) - 1),
-            (0, 3 * i128::from(i64::MAX))
-        ]
-    );
+    let halves = alice.buckets("standard", i64::MIN..i64::MAX, 1 << 63).unwrap();
+    let halves: Vec<_> = halves.iter().map(|it| (it.start(), it.summary().sum())).collect();
+    assert_eq!(halves, [(i64::MIN, 2 * i128::from(i64::MIN) - 1), (0, 3 * i128::from(i64::MAX))]);
 }
 
 #[test]
@@ -182,10 +135,7 @@ fn buckets_and_readings_come_in_many_requests() {
     assert_eq!(buckets.len(), 296);
     for (bucket, start) in buckets.iter().zip((-20..).step_by(7)) {
         assert_eq!(bucket.start(), start);
-        assert_eq!(
-            found(Ok(bucket.summary())),
-            expected(&readings, start..2050.min(start + 7))
-        );
+        assert_eq!(found(Ok(bucket.summary())), expected(&readings, start..2050.min(start + 7)));
     }
     // The first two values are −400 and −363 hundredths.
     assert_eq!(alice.sum("s", 0..2).unwrap().mean(), Some(-3.815));
@@ -205,22 +155,11 @@ fn bad_appends_change_nothing() {
 
     alice.append("s", "first", &large).unwrap();
     alice.create_stream("s", options).unwrap();
-    refused(
-        alice.append("s", "first", &large[1..]),
-        Refusal::Conflict,
-        "other readings",
-    );
-    refused(
-        alice.append("s", "more", &large[..1]),
-        Refusal::Overflow,
-        "could overflow",
-    );
+    refused(alice.append("s", "first", &large[1..]), Refusal::Conflict, "other readings");
+    refused(alice.append("s", "more", &large[..1]), Refusal::Overflow, "could overflow");
     let mut late_fault = series(0..2000);
     late_fault.push(Reading::new(2000, 1 << 32));
-    fails(
-        alice.append("s", "more", &late_fault),
-        "value[2000] = 4294967296 is outside",
-    );
+    fails(alice.append("s", "more", &late_fault), "value[2000] = 4294967296 is outside");
     fails(alice.append("t", "more", &large), "no stream \"t\"");
     fails(alice.create_stream("s", gridded()), "other options");
     fails(alice.create_stream("", options), "length of a name");
@@ -233,9 +172,7 @@ fn bad_appends_change_nothing() {
 fn writers_on_two_servers_keep_the_sums_right() {
     let world = World::new();
     let mut alice = world.client("alice");
-    alice
-        .create_stream("s", options(Mode::Standard, 16))
-        .unwrap();
+    alice.create_stream("s", options(Mode::Standard, 16)).unwrap();
     thread::scope(|scope| {
         // Devices 0 and 3 send the same batches, as a retry that overlaps its first attempt would.
         for device in 0..4 {
@@ -245,9 +182,7 @@ fn writers_on_two_servers_keep_the_sums_right() {
                 for batch in 0..15 {
                     let times = (0..20).map(|i| (i * 15 + batch) * 3 + device % 3);
                     let readings: Vec<_> = times.map(|time| Reading::new(time, 7)).collect();
-                    client
-                        .append("s", &format!("{} {batch}", device % 3), &readings)
-                        .unwrap();
+                    client.append("s", &format!("{} {batch}", device % 3), &readings).unwrap();
                 }
             });
         }
@@ -259,10 +194,7 @@ fn writers_on_two_servers_keep_the_sums_right() {
     let all: Vec<_> = (0..900).map(|time| Reading::new(time, 7)).collect();
     assert_eq!(alice.readings("s", ..).unwrap(), all);
     for start in (0..900).step_by(61) {
-        assert_eq!(
-            found(alice.sum("s", start..start + 250)),
-            expected(&all, start..start + 250)
-        );
+        assert_eq!(found(alice.sum("s", start..start + 250)), expected(&all, start..start + 250));
     }
 }
 
@@ -270,19 +202,13 @@ fn writers_on_two_servers_keep_the_sums_right() {
 fn an_old_copy_of_the_key_file_can_damage_nothing() {
     let world = World::new();
     let mut alice = world.client("alice");
-    alice
-        .create_stream("s", options(Mode::Standard, 16))
-        .unwrap();
+    alice.create_stream("s", options(Mode::Standard, 16)).unwrap();
     alice.append("s", "a", &series(0..20)).unwrap();
     world.copy("alice", "old");
     alice.rekey("s", 0).unwrap();
     let mut old = world.client("old");
     fails(old.sum("s", ..), "out of date");
-    refused(
-        old.append("s", "b", &series(20..30)),
-        Refusal::Conflict,
-        "out of date",
-    );
+    refused(old.append("s", "b", &series(20..30)), Refusal::Conflict, "out of date");
     refused(old.rekey("s", 0), Refusal::Conflict, "out of date");
     assert_eq!(found(alice.sum("s", ..)), expected(&series(0..20), ..));
 }
@@ -294,9 +220,7 @@ fn deleting_a_stream_leaves_nothing_of_it() {
     alice.create_stream("s", gridded()).unwrap();
     alice.append("s", "a", &series(0..20)).unwrap();
     alice.close_buckets("s", 0..20).unwrap();
-    alice
-        .grant("s", "bob", phe_cloud::Access::Aggregates, ..)
-        .unwrap();
+    alice.grant("s", "bob", phe_cloud::Access::Aggregates, ..).unwrap();
     world.copy("alice", "old");
     alice.delete_stream("s").unwrap();
     assert!(alice.streams().is_empty());

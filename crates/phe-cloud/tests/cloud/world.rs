@@ -30,19 +30,14 @@ pub(crate) struct World {
 impl World {
     pub(crate) fn new() -> Self {
         let mut world = Self::with_no_server();
-        world.servers = (0..2)
-            .map(|_| Server::start(&world.config()).unwrap())
-            .collect();
+        world.servers = (0..2).map(|_| Server::start(&world.config()).unwrap()).collect();
         world
     }
 
     pub(crate) fn with_no_server() -> Self {
         let (folder, rng) = (tempfile::tempdir().unwrap(), &mut seeded(0));
-        let cards = USERS.map(|user| {
-            KeyFile::create(folder.path().join(user), user, rng)
-                .unwrap()
-                .card()
-        });
+        let cards =
+            USERS.map(|user| KeyFile::create(folder.path().join(user), user, rng).unwrap().card());
         let operator = SigningKey::generate(rng);
         let signed = Directory::sign(&operator, &cards, u64::MAX).unwrap();
         Self {
@@ -65,8 +60,7 @@ impl World {
     /// Connects with a key file. The servers take turns.
     pub(crate) fn client(&self, file: &str) -> Client {
         let turn = self.connections.load(Ordering::Relaxed) as usize % self.servers.len();
-        self.connect(file, self.servers[turn].url(), &ClientOptions::default())
-            .unwrap()
+        self.connect(file, self.servers[turn].url(), &ClientOptions::default()).unwrap()
     }
 
     pub(crate) fn connect(
@@ -90,10 +84,7 @@ pub(crate) fn seeded(seed: u64) -> StdRng {
     StdRng::seed_from_u64(seed)
 }
 
-#[allow(
-    clippy::field_reassign_with_default,
-    reason = "outside the crate there is no other way"
-)]
+#[allow(clippy::field_reassign_with_default, reason = "outside the crate there is no other way")]
 pub(crate) fn impatient() -> ClientOptions {
     let mut options = ClientOptions::default();
     options.retries = 0;
@@ -113,20 +104,13 @@ pub(crate) fn gridded() -> StreamOptions {
 
 /// A reading at each time, with values of both signs.
 pub(crate) fn series(times: impl IntoIterator<Item = i64>) -> Vec<Reading> {
-    times
-        .into_iter()
-        .map(|time| Reading::new(time, time * 37 % 1001 - 400))
-        .collect()
+    times.into_iter().map(|time| Reading::new(time, time * 37 % 1001 - 400)).collect()
 }
 
 /// The count and the sum, in plaintext.
 pub(crate) fn expected(readings: &[Reading], range: impl RangeBounds<i64>) -> (u64, i128) {
-    let inside = readings
-        .iter()
-        .filter(|reading| range.contains(&reading.time()));
-    inside.fold((0, 0), |(count, sum), reading| {
-        (count + 1, sum + i128::from(reading.value()))
-    })
+    let inside = readings.iter().filter(|reading| range.contains(&reading.time()));
+    inside.fold((0, 0), |(count, sum), reading| (count + 1, sum + i128::from(reading.value())))
 }
 
 #[track_caller]

@@ -31,11 +31,7 @@ impl Model {
     /// [`Model::from_floats`], within the metadata entry `weight_bounds`, such as `200,40`, or
     /// within ±127 if there is none.
     pub fn from_safetensors(bytes: &[u8]) -> Result<Self, ModelError> {
-        Error::check_range(
-            "the file's length",
-            bytes.len() as u64,
-            0..=Self::MAX_FILE_LEN as u64,
-        )?;
+        Error::check_range("the file's length", bytes.len() as u64, 0..=Self::MAX_FILE_LEN as u64)?;
         check_header(bytes)?;
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(not_safetensors)?;
         let file = SafeTensors::deserialize(bytes).map_err(not_safetensors)?;
@@ -50,11 +46,9 @@ impl Model {
         let text = entry(INPUT_BOUND).ok_or(ModelError::NoInputBound)?;
         let [input_bound] = numbers(INPUT_BOUND, text, "a positive whole number")?;
         let weight_bounds = match entry(WEIGHT_BOUNDS) {
-            Some(text) => numbers(
-                WEIGHT_BOUNDS,
-                text,
-                "two positive whole numbers, such as 200,40",
-            )?,
+            Some(text) => {
+                numbers(WEIGHT_BOUNDS, text, "two positive whole numbers, such as 200,40")?
+            }
             None => DEFAULT_WEIGHT_BOUNDS,
         };
         Self::new(
@@ -67,15 +61,11 @@ impl Model {
     /// The model as a safetensors file, each tensor in the narrowest signed integer type that
     /// holds it. One model always gives the same bytes.
     pub fn to_safetensors(&self) -> Result<Vec<u8>, ModelError> {
-        let tensors = [
-            (PROJECTION, Tensor::new(&self.projection)),
-            (OUTPUT, Tensor::new(&self.output)),
-        ];
+        let tensors =
+            [(PROJECTION, Tensor::new(&self.projection)), (OUTPUT, Tensor::new(&self.output))];
         // A second entry would come out in a random order.
-        let metadata = HashMap::from([(
-            INPUT_BOUND.to_owned(),
-            self.bounds().max_input().to_string(),
-        )]);
+        let metadata =
+            HashMap::from([(INPUT_BOUND.to_owned(), self.bounds().max_input().to_string())]);
         safetensors::serialize(tensors, Some(metadata)).map_err(not_safetensors)
     }
 }
@@ -116,13 +106,11 @@ fn numbers<const N: usize>(
     };
     let list = text.trim().trim_matches(['(', ')', '[', ']']);
     let numbers: Option<Vec<u64>> = list.split(',').map(number).collect();
-    numbers
-        .and_then(|numbers| numbers.try_into().ok())
-        .ok_or_else(|| ModelError::BadMetadata {
-            name,
-            found: quote(text),
-            expected,
-        })
+    numbers.and_then(|numbers| numbers.try_into().ok()).ok_or_else(|| ModelError::BadMetadata {
+        name,
+        found: quote(text),
+        expected,
+    })
 }
 
 fn read_matrix(
@@ -150,10 +138,7 @@ fn read_matrix(
         Dtype::BF16 => floats(decode(data, bf16::from_le_bytes)),
         Dtype::F32 => floats(decode(data, f32::from_le_bytes)),
         Dtype::F64 => floats(decode(data, f64::from_le_bytes)),
-        other => Err(ModelError::UnsupportedType {
-            matrix: name,
-            found: other.to_string(),
-        }),
+        other => Err(ModelError::UnsupportedType { matrix: name, found: other.to_string() }),
     }
 }
 
@@ -161,11 +146,7 @@ fn decode<const N: usize, T: Into<Wide>, Wide>(
     data: &[u8],
     entry: impl Fn([u8; N]) -> T,
 ) -> Vec<Wide> {
-    data.as_chunks()
-        .0
-        .iter()
-        .map(|&bytes| entry(bytes).into())
-        .collect()
+    data.as_chunks().0.iter().map(|&bytes| entry(bytes).into()).collect()
 }
 
 /// A matrix on its way to a file.
@@ -178,15 +159,10 @@ struct Tensor {
 impl Tensor {
     fn new(matrix: &Matrix) -> Self {
         let holds_all = |dtype: &Dtype| {
-            matrix
-                .entries()
-                .iter()
-                .all(|entry| matches!(entry >> (dtype.bitsize() - 1), -1 | 0))
+            matrix.entries().iter().all(|entry| matches!(entry >> (dtype.bitsize() - 1), -1 | 0))
         };
-        let dtype = [Dtype::I8, Dtype::I16, Dtype::I32]
-            .into_iter()
-            .find(holds_all)
-            .unwrap_or(Dtype::I64);
+        let dtype =
+            [Dtype::I8, Dtype::I16, Dtype::I32].into_iter().find(holds_all).unwrap_or(Dtype::I64);
         let low_bytes = |entry: &i64| entry.to_le_bytes().into_iter().take(dtype.bitsize() / 8);
         Self {
             dtype,

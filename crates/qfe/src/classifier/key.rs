@@ -23,21 +23,11 @@ pub struct ClassifierKey {
 impl ClassifierKey {
     /// Makes the key for `model`, from the master key of a setup with [`Model::bounds`].
     pub fn new(master: &MasterKey, model: &Model) -> Result<Self, Error> {
-        check_length(
-            "the model's input",
-            model.bounds().length(),
-            master.length(),
-        )?;
+        check_length("the model's input", model.bounds().length(), master.length())?;
         let projection = Projection::new(&model.projection().collect::<Vec<_>>())?;
         let projected = master.project(&projection)?;
-        let keys = model
-            .output()
-            .map(|row| projected.key_gen(&Function::diagonal(row)?));
-        Ok(Self {
-            setup: master.setup_id(),
-            keys: keys.collect::<Result<_, _>>()?,
-            projection,
-        })
+        let keys = model.output().map(|row| projected.key_gen(&Function::diagonal(row)?));
+        Ok(Self { setup: master.setup_id(), keys: keys.collect::<Result<_, _>>()?, projection })
     }
 
     /// The score of each class: [`project`](Self::project), and then [`decrypt`](Self::decrypt).
@@ -90,11 +80,7 @@ impl Stored for ClassifierKey {
     fn read_body(setup: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
         let projection: Projection = body.object()?;
         let classes = body.u32()?;
-        Error::check_range(
-            "the number of classes",
-            classes.into(),
-            1..=Model::MAX_ROWS as u64,
-        )?;
+        Error::check_range("the number of classes", classes.into(), 1..=Model::MAX_ROWS as u64)?;
         let projected = projection.setup_id_after(setup);
         let mut keys = Vec::with_capacity(classes as usize);
         for _ in 0..classes {
@@ -102,11 +88,7 @@ impl Stored for ClassifierKey {
             projected.check(key.setup_id(), "key for a class")?;
             keys.push(key);
         }
-        Ok(Self {
-            setup,
-            projection,
-            keys,
-        })
+        Ok(Self { setup, projection, keys })
     }
 }
 

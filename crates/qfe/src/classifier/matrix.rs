@@ -32,11 +32,7 @@ impl Shape {
             [_, columns] => return Ok(Self { name, columns }),
             _ => "two dimensions".to_owned(),
         };
-        Err(ModelError::WrongShape {
-            matrix: name,
-            found: sizes.to_vec(),
-            expected,
-        })
+        Err(ModelError::WrongShape { matrix: name, found: sizes.to_vec(), expected })
     }
 
     /// The shape of `rows`, and their entries in one run.
@@ -57,10 +53,7 @@ impl Shape {
 
 impl Matrix {
     pub(super) fn new(shape: Shape, entries: Vec<i64>) -> Self {
-        Self {
-            columns: shape.columns,
-            entries,
-        }
+        Self { columns: shape.columns, entries }
     }
 
     /// Scales the largest magnitude to `bound`, and rounds. One scale for the whole matrix scales
@@ -75,12 +68,11 @@ impl Matrix {
             });
         }
         let bound = bound as f64;
-        let largest = floats
-            .iter()
-            .fold(0.0, |largest, float| float.abs().max(largest));
+        let largest = floats.iter().fold(0.0, |largest, float| float.abs().max(largest));
         // Frameworks save weights that are already quantised as floats. Scaling would spoil them.
         let keep = largest <= bound && floats.iter().all(|float| float.fract() == 0.0);
-        let round = |&float: &f64| if keep { float } else { (float / largest * bound).round() } as i64;
+        let round =
+            |&float: &f64| if keep { float } else { (float / largest * bound).round() } as i64;
         Ok(Self::new(shape, floats.iter().map(round).collect()))
     }
 
@@ -99,11 +91,7 @@ impl Matrix {
 
     /// The product with a vector, which the caller knows can't overflow.
     pub(super) fn times(&self, vector: &[i64]) -> impl Iterator<Item = i64> {
-        self.rows().map(move |row| {
-            row.iter()
-                .zip(vector)
-                .map(|(weight, entry)| weight * entry)
-                .sum()
-        })
+        self.rows()
+            .map(move |row| row.iter().zip(vector).map(|(weight, entry)| weight * entry).sum())
     }
 }

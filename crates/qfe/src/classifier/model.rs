@@ -96,11 +96,7 @@ impl Model {
         }
         let bounds = Bounds::new(length, input_bound, input_bound)?;
         check_overflow(input_bound, &projection, &output)?;
-        Ok(Self {
-            bounds,
-            projection,
-            output,
-        })
+        Ok(Self { bounds, projection, output })
     }
 
     /// The bounds of the setup that encrypts this model's inputs.
@@ -131,19 +127,13 @@ impl Model {
         // This is the division by 255, exact below 2^24, with no instruction whose time could
         // depend on the pixel.
         let scale = |&pixel: &u8| (((u64::from(pixel) * bound + 127) * 0x0101_0102) >> 32) as i64;
-        Ok(std::iter::once(bound as i64)
-            .chain(pixels.iter().map(scale))
-            .collect())
+        Ok(std::iter::once(bound as i64).chain(pixels.iter().map(scale)).collect())
     }
 
     /// The score of each class for an input vector, computed in plaintext.
     pub fn scores(&self, input: &[i64]) -> Result<Vec<i64>, Error> {
         self.bounds.check_input(input)?;
-        let squares: Vec<i64> = self
-            .projection
-            .times(input)
-            .map(|value| value * value)
-            .collect();
+        let squares: Vec<i64> = self.projection.times(input).map(|value| value * value).collect();
         Ok(self.output.times(&squares).collect())
     }
 }
@@ -168,16 +158,10 @@ fn check_overflow(
         return Err(ModelError::HiddenOverflow { row });
     }
     for (class, row) in output.rows().enumerate() {
-        let terms = row
-            .iter()
-            .zip(&squares)
-            .map(|(weight, square)| size(weight) * square);
+        let terms = row.iter().zip(&squares).map(|(weight, square)| size(weight) * square);
         let bound = terms.fold(0, u128::saturating_add);
         if bound > limit {
-            return Err(ModelError::ScoreOverflow {
-                class,
-                bits: bound.ilog2(),
-            });
+            return Err(ModelError::ScoreOverflow { class, bits: bound.ilog2() });
         }
     }
     Ok(())

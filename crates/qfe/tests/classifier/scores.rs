@@ -21,18 +21,11 @@ impl World {
         let mut rng = StdRng::seed_from_u64(seed);
         let (public, master) = Params::new(model.bounds()).unwrap().setup(&mut rng);
         let key = ClassifierKey::new(&master, model).unwrap();
-        Self {
-            public,
-            master,
-            key,
-            rng,
-        }
+        Self { public, master, key, rng }
     }
 
     fn encrypt(&mut self, input: &[i64]) -> Ciphertext {
-        self.public
-            .encrypt(&Input::same(input), &mut self.rng)
-            .unwrap()
+        self.public.encrypt(&Input::same(input), &mut self.rng).unwrap()
     }
 
     fn scores(&mut self, input: &[i64]) -> Vec<i64> {
@@ -46,9 +39,7 @@ fn encrypted_scores_equal_plain_arithmetic() {
     let rng = &mut StdRng::seed_from_u64(1);
     for (pixels, hidden, classes) in [(1, 1, 1), (16, 5, 3), (35, 9, 12)] {
         let mut matrix = |rows, columns| -> Vec<Vec<i64>> {
-            (0..rows)
-                .map(|_| (0..columns).map(|_| rng.random_range(-7..=7)).collect())
-                .collect()
+            (0..rows).map(|_| (0..columns).map(|_| rng.random_range(-7..=7)).collect()).collect()
         };
         let (projection, output) = (matrix(hidden, 1 + pixels), matrix(classes, hidden));
         let model = Model::from_integers(7, &projection, &output).unwrap();
@@ -72,19 +63,10 @@ fn encrypted_scores_equal_plain_arithmetic() {
 #[test]
 fn zero_and_negative_scores_a_blank_image_and_rows_of_zeros() {
     let projection = [[1, 2, 0], [0, 0, 0], [0, 1, -1], [-1, -2, 0]];
-    let output = [
-        [-3, 5, 1, 0],
-        [0, 0, 0, 0],
-        [1, 0, 0, -1],
-        [0, 7, 0, 0],
-        [0, 0, 2, 0],
-    ];
+    let output = [[-3, 5, 1, 0], [0, 0, 0, 0], [1, 0, 0, -1], [0, 7, 0, 0], [0, 0, 2, 0]];
     let model = Model::from_integers(4, &projection, &output).unwrap();
     let mut world = World::new(&model, 3);
-    for (pixels, expected) in [
-        ([0, 0], [-48, 0, 0, 0, 0]),
-        ([255, 64], [-423, 0, 0, 0, 18]),
-    ] {
+    for (pixels, expected) in [([0, 0], [-48, 0, 0, 0, 0]), ([255, 64], [-423, 0, 0, 0, 18])] {
         assert_eq!(world.scores(&model.input(&pixels).unwrap()), expected);
     }
     let nothing = Model::from_integers(4, &[[0, 0]], &[[0]]).unwrap();
@@ -99,18 +81,10 @@ fn the_two_steps_work_apart_and_from_stored_bytes() {
     let projected = Ciphertext::from_bytes(&key.project(&ciphertext).unwrap().to_bytes()).unwrap();
     // The hidden values are 8 and 288.
     assert_eq!(key.decrypt(&projected).unwrap(), [-663_104, -64, 166_016]);
-    assert!(
-        key.decrypt(&ciphertext)
-            .unwrap_err()
-            .to_string()
-            .contains("not projected")
-    );
+    assert!(key.decrypt(&ciphertext).unwrap_err().to_string().contains("not projected"));
     assert_eq!(
         format!("{key:?}"),
-        format!(
-            "ClassifierKey {{ setup: {:?}, classes: 3, .. }}",
-            world.public.setup_id()
-        )
+        format!("ClassifierKey {{ setup: {:?}, classes: 3, .. }}", world.public.setup_id())
     );
 }
 
@@ -118,25 +92,16 @@ fn the_two_steps_work_apart_and_from_stored_bytes() {
 fn a_foreign_or_unfit_key_is_refused() {
     let (mut ours, theirs) = (World::new(&small(), 6), World::new(&small(), 7));
     let ciphertext = ours.encrypt(&[4, 1, 2]);
-    assert_eq!(
-        theirs.key.scores(&ciphertext),
-        Err(Error::ForeignSetup { object: "key" })
-    );
+    assert_eq!(theirs.key.scores(&ciphertext), Err(Error::ForeignSetup { object: "key" }));
 
     let other = Model::from_integers(4, &[[1, 1, 1], [2, 2, 2]], &[[1, 1]]).unwrap();
     let other = ClassifierKey::new(&ours.master, &other).unwrap();
     let projected = ours.key.project(&ciphertext).unwrap();
-    assert!(matches!(
-        other.decrypt(&projected),
-        Err(Error::ForeignSetup { .. })
-    ));
+    assert!(matches!(other.decrypt(&projected), Err(Error::ForeignSetup { .. })));
 
     let narrow = Model::from_integers(4, &[[1, 1]], &ONE).unwrap();
     let error = ClassifierKey::new(&ours.master, &narrow).unwrap_err();
-    assert_eq!(
-        error.to_string(),
-        "the model's input has 2 entries, but must have 3"
-    );
+    assert_eq!(error.to_string(), "the model's input has 2 entries, but must have 3");
 }
 
 #[test]
@@ -147,10 +112,7 @@ fn a_stored_key_is_checked_field_by_field() {
     let read =
         |setup, body: &[u8]| Reader::parse(body, |body| ClassifierKey::read_body(setup, body));
     assert!(read(key.setup_id(), &body).is_ok());
-    assert!(matches!(
-        read(fe_core::SetupId::NONE, &body),
-        Err(Error::ForeignSetup { .. })
-    ));
+    assert!(matches!(read(fe_core::SetupId::NONE, &body), Err(Error::ForeignSetup { .. })));
     for len in (0..body.len()).step_by(7) {
         assert!(read(key.setup_id(), &body[..len]).is_err(), "{len} bytes");
     }
@@ -163,29 +125,14 @@ fn the_overflow_check_is_exact_and_agrees_with_key_generation() {
     assert_eq!(model.scores(&[1, -1]).unwrap(), [(limit - 1) * (limit - 1)]);
     assert_eq!(World::new(&model, 9).scores(&[0, 1]), [1]);
     let hidden = |row| Err(ModelError::HiddenOverflow { row });
-    assert_eq!(
-        Model::from_integers(1, &[[0, 1], [limit - 1, -1]], &[[1, 0]]),
-        hidden(1)
-    );
-    assert_eq!(
-        Model::from_integers(65_535, &[[i64::MIN; 3]], &ONE),
-        hidden(0)
-    );
+    assert_eq!(Model::from_integers(1, &[[0, 1], [limit - 1, -1]], &[[1, 0]]), hidden(1));
+    assert_eq!(Model::from_integers(65_535, &[[i64::MIN; 3]], &ONE), hidden(0));
 
     let projection = [[1 << 14, 1 << 14], [0, -(1 << 15)]];
     let model = |weight: i64| Model::from_integers(2, &projection, &[[1, 1], [1 << 29, weight]]);
-    assert_eq!(
-        World::new(&model(1 - (1 << 29)).unwrap(), 10).scores(&[0, 0]),
-        [0, 0]
-    );
-    assert_eq!(
-        model(-(1 << 29)),
-        Err(ModelError::ScoreOverflow { class: 1, bits: 62 })
-    );
-    assert_eq!(
-        model(i64::MIN),
-        Err(ModelError::ScoreOverflow { class: 1, bits: 95 })
-    );
+    assert_eq!(World::new(&model(1 - (1 << 29)).unwrap(), 10).scores(&[0, 0]), [0, 0]);
+    assert_eq!(model(-(1 << 29)), Err(ModelError::ScoreOverflow { class: 1, bits: 62 }));
+    assert_eq!(model(i64::MIN), Err(ModelError::ScoreOverflow { class: 1, bits: 95 }));
 }
 
 /// The file holds a key for `small()` and then a ciphertext of [4, 1, 2]. It must decode for ever.

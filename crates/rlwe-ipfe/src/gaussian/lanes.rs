@@ -47,9 +47,7 @@ fn each(a: Pair, b: Pair, operation: impl Fn(u64, u64) -> u64) -> Pair {
 
 #[inline(always)]
 fn each_float(a: Pair, b: Pair, operation: impl Fn(f64, f64) -> f64) -> Pair {
-    each(a, b, |a, b| {
-        operation(f64::from_bits(a), f64::from_bits(b)).to_bits()
-    })
+    each(a, b, |a, b| operation(f64::from_bits(a), f64::from_bits(b)).to_bits())
 }
 
 /// Defines operations of two vectors, each from one expression.

@@ -58,15 +58,9 @@ pub(crate) struct Scratch {
 impl Scratch {
     pub(crate) fn new() -> Self {
         let candidates = GROUP * MAX_GROUPS;
-        let (words, kept) = (
-            SecretBuffer::zeroed(3 * candidates),
-            SecretBuffer::zeroed(candidates),
-        );
-        Self {
-            simd: Simd::chosen(),
-            words,
-            kept,
-        }
+        let (words, kept) =
+            (SecretBuffer::zeroed(3 * candidates), SecretBuffer::zeroed(candidates));
+        Self { simd: Simd::chosen(), words, kept }
     }
 }
 
@@ -90,10 +84,8 @@ samples!(i16 i32 i64);
 impl Gaussian {
     /// The sampler for a deviation from 32 up to, but not including, 2^59.
     pub(crate) fn new(deviation: f64) -> Option<Self> {
-        let offset_bits = (deviation as u64)
-            .checked_ilog2()
-            .filter(|bits| (5..59).contains(bits))?
-            - 1;
+        let offset_bits =
+            (deviation as u64).checked_ilog2().filter(|bits| (5..59).contains(bits))? - 1;
         let in_columns = deviation / (1u64 << offset_bits) as f64;
         let exponent_scale = -LOG2_E / (2.0 * in_columns * in_columns);
 
@@ -102,14 +94,10 @@ impl Gaussian {
             f64::from_bits(bits)
         });
         // The staircase ends where the curve is lower than heights can resolve.
-        let curve: Vec<f64> = curve
-            .take_while(|&height| height >= 1.0 / (1u64 << 60) as f64)
-            .collect();
-        let cells = |peak: u16| {
-            curve
-                .iter()
-                .map(move |height| (f64::from(peak) * height).ceil() as u16)
-        };
+        let curve: Vec<f64> =
+            curve.take_while(|&height| height >= 1.0 / (1u64 << 60) as f64).collect();
+        let cells =
+            |peak: u16| curve.iter().map(move |height| (f64::from(peak) * height).ceil() as u16);
         let peak = (1..CELLS / 2).rfind(|&peak| cells(peak).sum::<u16>() <= CELLS)?;
 
         let mut first = 0u16;
@@ -117,12 +105,7 @@ impl Gaussian {
             first += count;
             ((first - count) << COLUMN_BITS) - x
         });
-        Some(Self {
-            offset_bits,
-            exponent_scale,
-            peak: peak.into(),
-            columns: columns.collect(),
-        })
+        Some(Self { offset_bits, exponent_scale, peak: peak.into(), columns: columns.collect() })
     }
 
     /// No sample is larger than this, which is 9 to 10 deviations.
@@ -139,9 +122,7 @@ impl Gaussian {
     ) {
         while !samples.is_empty() {
             // At least four candidates in five are kept.
-            let groups = (samples.len() + samples.len() / 4)
-                .div_ceil(GROUP)
-                .min(MAX_GROUPS);
+            let groups = (samples.len() + samples.len() / 4).div_ceil(GROUP).min(MAX_GROUPS);
             let words = &mut scratch.words[..groups * self.group_words()];
             stream.fill(words);
             let count = self.sift(scratch.simd, words, &mut scratch.kept);
@@ -160,12 +141,7 @@ impl Gaussian {
 
     #[inline(always)]
     fn group_words(&self) -> usize {
-        CELL_WORDS
-            + if self.offset_bits < SPARE_BITS {
-                GROUP
-            } else {
-                2 * GROUP
-            }
+        CELL_WORDS + if self.offset_bits < SPARE_BITS { GROUP } else { 2 * GROUP }
     }
 
     /// Turns groups of words into candidates, and counts those that are kept.
@@ -192,11 +168,7 @@ impl Gaussian {
         for group in words.chunks_exact(self.group_words()) {
             let places = self.locate(bytemuck::cast_slice(&group[..CELL_WORDS]));
             let (heights, offsets) = (&group[CELL_WORDS..][..GROUP], &group[group.len() - GROUP..]);
-            let points = || {
-                places
-                    .chunks_exact(L::COUNT)
-                    .zip(offsets.chunks_exact(L::COUNT))
-            };
+            let points = || places.chunks_exact(L::COUNT).zip(offsets.chunks_exact(L::COUNT));
             // Three short loops. One long chain of dependent steps would keep the processor waiting.
             for (curve, (places, offsets)) in curve.iter_mut().zip(points()) {
                 *curve = self.exponent(lanes, lanes.widen(places), lanes.load(offsets));
@@ -206,11 +178,7 @@ impl Gaussian {
             }
             let heights = heights.chunks_exact(L::COUNT).zip(&*curve);
             for ((places, offsets), (heights, &curve)) in points().zip(heights) {
-                let words = [
-                    lanes.widen(places),
-                    lanes.load(offsets),
-                    lanes.load(heights),
-                ];
+                let words = [lanes.widen(places), lanes.load(offsets), lanes.load(heights)];
                 let (values, keep) = self.candidates(lanes, words, curve);
                 count += lanes.compact(values, keep, &mut kept[count..]);
             }
@@ -239,15 +207,8 @@ impl Gaussian {
     #[inline(always)]
     fn exponent<L: Lanes>(&self, lanes: L, place: L::Vector, offset_word: L::Vector) -> L::Vector {
         let x = lanes.and(place, lanes.splat((1 << COLUMN_BITS) - 1));
-        let across = to_float(
-            lanes,
-            x,
-            lanes.shift_left(offset_word, 64 - self.offset_bits),
-        );
-        lanes.float_mul(
-            lanes.float_mul(across, across),
-            lanes.float(self.exponent_scale),
-        )
+        let across = to_float(lanes, x, lanes.shift_left(offset_word, 64 - self.offset_bits));
+        lanes.float_mul(lanes.float_mul(across, across), lanes.float(self.exponent_scale))
     }
 
     /// The candidates, and in each top bit whether to keep one.
@@ -264,21 +225,12 @@ impl Gaussian {
 
         let x = lanes.and(place, lanes.splat((1 << COLUMN_BITS) - 1));
         let y = lanes.and(offset_word, lanes.splat((1 << self.offset_bits) - 1));
-        let negative = lanes.and(
-            lanes.shift_right(height_word, SPARE_BITS - 1),
-            lanes.splat(1),
-        );
+        let negative = lanes.and(lanes.shift_right(height_word, SPARE_BITS - 1), lanes.splat(1));
         // −m is the complement of m − 1. That is below zero only for −0, which is dropped so that
         // zero doesn't count twice.
-        let lowered = lanes.sub(
-            lanes.add(lanes.shift_left(x, self.offset_bits), y),
-            negative,
-        );
+        let lowered = lanes.sub(lanes.add(lanes.shift_left(x, self.offset_bits), y), negative);
         let values = lanes.xor(lowered, lanes.sub(lanes.splat(0), negative));
-        (
-            values,
-            lanes.and(under, lanes.xor(lowered, lanes.splat(u64::MAX))),
-        )
+        (values, lanes.and(under, lanes.xor(lowered, lanes.splat(u64::MAX))))
     }
 }
 
@@ -287,14 +239,8 @@ impl Gaussian {
 fn to_float<L: Lanes>(lanes: L, whole: L::Vector, fraction: L::Vector) -> L::Vector {
     // The mantissa of 2^52 counts units, and that of 1 counts 2^−52ths.
     const LARGE: f64 = (1u64 << 52) as f64;
-    let one_less = lanes.float_sub(
-        lanes.add(lanes.float(LARGE), whole),
-        lanes.float(LARGE + 1.0),
-    );
-    lanes.float_add(
-        one_less,
-        lanes.add(lanes.float(1.0), lanes.shift_right(fraction, SPARE_BITS)),
-    )
+    let one_less = lanes.float_sub(lanes.add(lanes.float(LARGE), whole), lanes.float(LARGE + 1.0));
+    lanes.float_add(one_less, lanes.add(lanes.float(1.0), lanes.shift_right(fraction, SPARE_BITS)))
 }
 
 /// (ln 2)ⁱ/i!, the series of 2^f. For |f| ≤ ½ the terms left out add up to less than 2^−52.

@@ -5,13 +5,8 @@ const WIDE: f64 = 3.8e10;
 
 fn draw(deviation: f64, count: usize, simd: Simd) -> Vec<i64> {
     let (streams, mut samples) = (Streams::new(&[9; 32]), vec![0; count]);
-    let scratch = &mut Scratch {
-        simd,
-        ..Scratch::new()
-    };
-    Gaussian::new(deviation)
-        .unwrap()
-        .fill(streams.open(Purpose::Secret, 0), &mut samples, scratch);
+    let scratch = &mut Scratch { simd, ..Scratch::new() };
+    Gaussian::new(deviation).unwrap().fill(streams.open(Purpose::Secret, 0), &mut samples, scratch);
     samples
 }
 
@@ -25,11 +20,8 @@ fn draw_slowly(deviation: f64, count: usize) -> Vec<i64> {
         let cells = |x| (0..(peak * curve(k * x)).ceil() as i64).map(move |row| (x, row));
         columns.clone().flat_map(cells).collect()
     };
-    let peak = (1..)
-        .map(f64::from)
-        .take_while(|&peak| staircase(peak).len() <= 1024)
-        .last()
-        .unwrap();
+    let peak =
+        (1..).map(f64::from).take_while(|&peak| staircase(peak).len() <= 1024).last().unwrap();
     let cells = staircase(peak);
 
     let streams = Streams::new(&[9; 32]);
@@ -60,11 +52,7 @@ fn every_backend_matches_the_slow_reference() {
         let expected = draw_slowly(deviation, 2000);
         for simd in Simd::available() {
             for count in [0, 1, 63, 64, 65, 2000] {
-                assert_eq!(
-                    draw(deviation, count, simd),
-                    expected[..count],
-                    "{deviation} {simd:?}"
-                );
+                assert_eq!(draw(deviation, count, simd), expected[..count], "{deviation} {simd:?}");
             }
         }
     }
@@ -91,10 +79,7 @@ fn the_exponential_is_within_its_stated_error() {
 
 /// How many deviations Pearson's χ² is from its mean, for counts and their probabilities.
 fn chi_squared_score(counts: &[u32], probability: impl Fn(usize) -> f64) -> f64 {
-    let (total, freedom) = (
-        f64::from(counts.iter().sum::<u32>()),
-        (counts.len() - 1) as f64,
-    );
+    let (total, freedom) = (f64::from(counts.iter().sum::<u32>()), (counts.len() - 1) as f64);
     let term = |(bin, &count)| {
         (f64::from(count) - total * probability(bin)).powi(2) / (total * probability(bin))
     };
@@ -107,37 +92,24 @@ fn statistics_match_the_gaussian() {
     for deviation in [33.0, 1052.3, WIDE, 2.3e16] {
         let samples = draw(deviation, 1 << 22, Simd::chosen());
         let count = samples.len() as f64;
-        let moment = |i| {
-            samples
-                .iter()
-                .map(|&z| (z as f64 / deviation).powi(i))
-                .sum::<f64>()
-                / count
-        };
+        let moment =
+            |i| samples.iter().map(|&z| (z as f64 / deviation).powi(i)).sum::<f64>() / count;
         for (order, expected, variance) in
             [(1, 0.0, 1.0), (2, 1.0, 2.0), (3, 0.0, 15.0), (4, 3.0, 96.0)]
         {
             let error = (moment(order) - expected).abs();
-            assert!(
-                error < 4.0 * (variance / count).sqrt(),
-                "moment {order} at {deviation}"
-            );
+            assert!(error < 4.0 * (variance / count).sqrt(), "moment {order} at {deviation}");
         }
         for reach in [1.0, 2.0, 3.0, 4.0] {
             let edge = (reach * deviation) as u64;
             let found = samples.iter().filter(|z| z.unsigned_abs() > edge).count() as f64;
             let expected = count * libm::erfc((edge as f64 + 0.5) / deviation / 2f64.sqrt());
-            assert!(
-                (found - expected).abs() < 4.0 * expected.sqrt(),
-                "{reach}σ at {deviation}"
-            );
+            assert!((found - expected).abs() < 4.0 * expected.sqrt(), "{reach}σ at {deviation}");
         }
         // A Gaussian is uniform, to far below what a test can see, modulo anything under σ/2.
         let bins = 1 << (deviation.log2() as u32 - 1).min(16);
         let mut low_bits = vec![0; bins];
-        samples
-            .iter()
-            .for_each(|&z| low_bits[z as usize % bins] += 1);
+        samples.iter().for_each(|&z| low_bits[z as usize % bins] += 1);
         assert!(
             chi_squared_score(&low_bits, |_| 1.0 / bins as f64) < 4.0,
             "low bits at {deviation}"
@@ -148,10 +120,7 @@ fn statistics_match_the_gaussian() {
 #[test]
 fn statistics_of_each_value_match_at_the_narrowest_deviation() {
     let mut counts = [0; 241];
-    for z in draw(33.0, 1 << 22, Simd::chosen())
-        .into_iter()
-        .filter(|z| z.abs() <= 120)
-    {
+    for z in draw(33.0, 1 << 22, Simd::chosen()).into_iter().filter(|z| z.abs() <= 120) {
         counts[(z + 120) as usize] += 1;
     }
     let density = |bin: usize| (-(bin as f64 - 120.0).powi(2) / (2.0 * 33.0 * 33.0)).exp();

@@ -20,9 +20,7 @@ pub(super) fn numbers(bounds: Bounds, security_bits: u32) -> Result<Numbers, Err
     (MIN_DEGREE.ilog2()..=Plan::MAX_DEGREE.ilog2())
         .filter_map(|bits| with_degree(bounds, 1 << bits))
         .find(|numbers| numbers.security.classical_bits() >= security_bits)
-        .ok_or(Error::UnservedBounds {
-            reason: "no ring of degree up to 32768 is secure enough",
-        })
+        .ok_or(Error::UnservedBounds { reason: "no ring of degree up to 32768 is secure enough" })
 }
 
 fn with_degree(bounds: Bounds, degree: usize) -> Option<Numbers> {
@@ -42,13 +40,7 @@ fn with_degree(bounds: Bounds, degree: usize) -> Option<Numbers> {
     let primes = primes(log2(4.0 * result_count(bounds) as f64 * noise), degree)?;
 
     let security = Security::estimate(degree, log_product(&primes), problem_sigma);
-    Some(Numbers {
-        bounds,
-        degree,
-        primes,
-        deviations: [sigma_1, sigma_2, sigma_3],
-        security,
-    })
+    Some(Numbers { bounds, degree, primes, deviations: [sigma_1, sigma_2, sigma_3], security })
 }
 
 /// η, the smoothing parameter of the integer lattice of this `dimension`, for an error of 2^−`bits`.

@@ -79,17 +79,11 @@ impl Params {
     /// Parameters for `bounds`, with at least `classical_bits`, from 128 to 512.
     pub fn with_security(bounds: Bounds, classical_bits: u32) -> Result<Self, Error> {
         Error::check_range("the security level", classical_bits.into(), 128..=512)?;
-        Self::from_recipe(Recipe::Derived {
-            bounds,
-            security_bits: classical_bits,
-        })
+        Self::from_recipe(Recipe::Derived { bounds, security_bits: classical_bits })
     }
 
     /// One of the paper's sets.
-    #[expect(
-        clippy::expect_used,
-        reason = "the presets are constants, and each is tested"
-    )]
+    #[expect(clippy::expect_used, reason = "the presets are constants, and each is tested")]
     pub fn preset(preset: Preset) -> Self {
         Self::from_recipe(Recipe::Preset(preset)).expect("a preset is valid")
     }
@@ -148,10 +142,7 @@ impl Params {
     }
 
     pub(crate) fn shape(&self, slots: usize) -> Shape {
-        Shape {
-            slots,
-            ..self.0.shape
-        }
+        Shape { slots, ..self.0.shape }
     }
 
     /// No coefficient of Σ yᵢsᵢ is larger.
@@ -165,10 +156,7 @@ impl Params {
         static ALIVE: Mutex<Vec<(Recipe, Weak<Tables>)>> = Mutex::new(Vec::new());
         let alive = || ALIVE.lock().unwrap_or_else(PoisonError::into_inner);
 
-        let shared = alive()
-            .iter()
-            .filter(|(r, _)| *r == recipe)
-            .find_map(|(_, t)| t.upgrade());
+        let shared = alive().iter().filter(|(r, _)| *r == recipe).find_map(|(_, t)| t.upgrade());
         if let Some(tables) = shared {
             return Ok(Self(tables));
         }
@@ -184,29 +172,20 @@ impl Tables {
     fn new(recipe: Recipe) -> Result<Self, Error> {
         let unserved = |reason| Error::UnservedBounds { reason };
         let numbers = match recipe {
-            Recipe::Derived {
-                bounds,
-                security_bits,
-            } => derive::numbers(bounds, security_bits)?,
+            Recipe::Derived { bounds, security_bits } => derive::numbers(bounds, security_bits)?,
             Recipe::Preset(preset) => preset.numbers()?,
         };
         if numbers.public_key_bytes() > MAX_KEY_BYTES {
-            return Err(unserved(
-                "the public key would be too large; use shorter vectors",
-            ));
+            return Err(unserved("the public key would be too large; use shorter vectors"));
         }
         let [Some(key), Some(head), Some(row)] = numbers.deviations.map(Gaussian::new) else {
-            return Err(unserved(
-                "the noise would pass 63 bits; lower the bound on x",
-            ));
+            return Err(unserved("the noise would pass 63 bits; lower the bound on x"));
         };
         let bounds = numbers.bounds;
         let weight_sum = bounds.length() as u64 * bounds.max_weight();
         let max_key_coefficient = weight_sum.saturating_mul(key.max_magnitude());
         if max_key_coefficient > Bounds::MAX_RESULT {
-            return Err(unserved(
-                "a function key would pass 63 bits; lower the bound on x or y",
-            ));
+            return Err(unserved("a function key would pass 63 bits; lower the bound on x or y"));
         }
         let shape = numbers.shape();
         if !shape.is_valid() {
@@ -237,17 +216,9 @@ impl Numbers {
         let reach = result_count(self.bounds) as f64 * self.bounds.max_weight() as f64;
         let width = |range: f64| (ceil(log2(range) / 8.0) as usize).max(*WIDTHS.start());
         let key_norm = self.deviations[0] * sqrt(degree as f64 * length as f64);
-        let (head_width, row_width) = (
-            width(64.0 * reach * key_norm),
-            width(4.0 * reach * length as f64),
-        );
-        Shape {
-            degree,
-            length,
-            slots: 1,
-            head_width,
-            row_width,
-        }
+        let (head_width, row_width) =
+            (width(64.0 * reach * key_norm), width(4.0 * reach * length as f64));
+        Shape { degree, length, slots: 1, head_width, row_width }
     }
 }
 
@@ -289,10 +260,7 @@ impl Stored for Params {
 
     fn write_body(&self, body: &mut Writer<'_>) {
         match self.0.recipe {
-            Recipe::Derived {
-                bounds,
-                security_bits,
-            } => {
+            Recipe::Derived { bounds, security_bits } => {
                 body.u8(0);
                 bounds.write(body);
                 body.u32(security_bits);

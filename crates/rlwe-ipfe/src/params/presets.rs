@@ -75,12 +75,6 @@ impl Preset {
         };
         // The paper names no deviation for the underlying problem, so assume a small one.
         let security = Security::estimate(degree, super::log_product(&primes), 1.0);
-        Ok(Numbers {
-            bounds,
-            degree,
-            primes,
-            deviations,
-            security,
-        })
+        Ok(Numbers { bounds, degree, primes, deviations, security })
     }
 }

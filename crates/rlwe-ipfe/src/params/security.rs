@@ -29,11 +29,7 @@ impl Security {
                 <= (2.0 * beta - dimension) * log_delta + samples / dimension * log_q
         };
         // The formula for δ holds from about 50 up. Far more than any level asked for ends the search.
-        Self {
-            block_size: (50..MAX_BLOCK_SIZE)
-                .find(succeeds)
-                .unwrap_or(MAX_BLOCK_SIZE),
-        }
+        Self { block_size: (50..MAX_BLOCK_SIZE).find(succeeds).unwrap_or(MAX_BLOCK_SIZE) }
     }
 
     /// Bits of security against a classical computer, 0.292β.

@@ -37,10 +37,7 @@ impl Groups {
         let mut sizes = vec![0; self.0.len() + 1];
         self.0.iter().for_each(|&group| sizes[group as usize] += 1);
         let size = |group: u32| sizes[group as usize];
-        let device = self
-            .0
-            .iter()
-            .position(|&group| group != 0 && size(group) < minimum)?;
+        let device = self.0.iter().position(|&group| group != 0 && size(group) < minimum)?;
         Some((device, size(self.0[device])))
     }
 
@@ -57,9 +54,9 @@ impl Groups {
         body.require(4 * devices as u64)?;
         let mut highest = 0;
         let groups = (0..devices).map(|_| match body.u32()? {
-            group if group > highest + 1 => Err(Error::invalid(
-                "the ledger's groups are not numbered in order",
-            )),
+            group if group > highest + 1 => {
+                Err(Error::invalid("the ledger's groups are not numbered in order"))
+            }
             group => {
                 highest = highest.max(group);
                 Ok(group)

@@ -59,16 +59,10 @@ impl Ledger {
                 reason: "the policy allows no standing keys; ask for tokens",
             });
         }
-        let (standing, minimum) = (
-            self.standing.split(weights.iter().copied()),
-            self.policy.min_group,
-        );
+        let (standing, minimum) =
+            (self.standing.split(weights.iter().copied()), self.policy.min_group);
         if let Some((device, size)) = standing.first_below(minimum) {
-            return Err(Error::GroupTooSmall {
-                device,
-                size,
-                minimum,
-            });
+            return Err(Error::GroupTooSmall { device, size, minimum });
         }
         for (round, tokens) in self.distinct() {
             self.check_round(round, &standing.with(tokens))?;
@@ -96,9 +90,7 @@ impl Ledger {
                 self.rounds.insert(*round, shared);
             }
             if self.rounds.len() > Self::MAX_ROUNDS || known.len() > max_groupings(&self.epoch) {
-                return Err(Error::NotIssued {
-                    reason: "the ledger is full; start a new epoch",
-                });
+                return Err(Error::NotIssued { reason: "the ledger is full; start a new epoch" });
             }
             verdicts.push(verdict);
         }
@@ -108,12 +100,7 @@ impl Ledger {
     fn check_round(&self, round: u64, groups: &Groups) -> Result<(), Error> {
         let minimum = self.policy.min_group;
         match groups.first_below(minimum) {
-            Some((device, size)) => Err(Error::RoundGroupTooSmall {
-                round,
-                device,
-                size,
-                minimum,
-            }),
+            Some((device, size)) => Err(Error::RoundGroupTooSmall { round, device, size, minimum }),
             None => Ok(()),
         }
     }
@@ -161,9 +148,7 @@ impl Stored for Ledger {
 
     fn read_body(setup: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
         let (epoch, version) = (Epoch::read_body(setup, body)?, body.u64()?);
-        let policy = Policy::new()
-            .min_group(body.u32()? as usize)
-            .standing_keys(body.bool()?);
+        let policy = Policy::new().min_group(body.u32()? as usize).standing_keys(body.bool()?);
         let mut ledger = Self::new(epoch, policy)?;
         ledger.version = version;
         ledger.standing = Groups::read(epoch.devices(), body)?;
@@ -175,9 +160,8 @@ impl Stored for Ledger {
             }
             let in_order = ledger.rounds.keys().next_back() < Some(&round);
             let groups = groupings.get(number).filter(|_| in_order);
-            let groups = groups.ok_or(Error::invalid(
-                "the ledger's rounds or groupings are out of order",
-            ))?;
+            let groups = groups
+                .ok_or(Error::invalid("the ledger's rounds or groupings are out of order"))?;
             ledger.rounds.insert(round, groups.clone());
         }
         Ok(ledger)

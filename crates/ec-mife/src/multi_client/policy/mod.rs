@@ -27,10 +27,7 @@ pub struct Policy {
 impl Policy {
     /// Groups of at least 5, and tokens only.
     pub const fn new() -> Self {
-        Self {
-            min_group: 5,
-            standing_keys: false,
-        }
+        Self { min_group: 5, standing_keys: false }
     }
 
     /// Sets the least size of a group, from 1 to [`Epoch::MAX_DEVICES`]. Weights that all differ

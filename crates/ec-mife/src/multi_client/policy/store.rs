@@ -41,11 +41,7 @@ impl LedgerStore for MemoryLedgerStore {
     type Error = Infallible;
 
     fn load(&self) -> Result<Ledger, Infallible> {
-        Ok(self
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone())
+        Ok(self.0.lock().unwrap_or_else(PoisonError::into_inner).clone())
     }
 
     fn replace(&self, expected: u64, ledger: &Ledger) -> Result<bool, Infallible> {
@@ -73,15 +69,9 @@ pub(crate) fn update<S: LedgerStore + ?Sized, T>(
         let (result, expected) = (change(&mut ledger)?, ledger.version);
         // Stored even if nothing is new: what was loaded may be another's write, not yet durable.
         ledger.version = expected.wrapping_add(1);
-        if store
-            .replace(expected, &ledger)
-            .map_err(StoreError::Store)?
-        {
+        if store.replace(expected, &ledger).map_err(StoreError::Store)? {
             return Ok(result);
         }
     }
-    Err(Error::NotIssued {
-        reason: "the ledger keeps changing; try again",
-    }
-    .into())
+    Err(Error::NotIssued { reason: "the ledger keeps changing; try again" }.into())
 }

@@ -29,11 +29,7 @@ pub(super) fn connector(url: &str, authority: Option<&Path>) -> Result<Connect> 
     // Left to "prefer", anyone on the network could strip the encryption.
     if config.get_ssl_mode() == SslMode::Prefer {
         let plain = authority.is_none() && is_local(&config);
-        config.ssl_mode(if plain {
-            SslMode::Disable
-        } else {
-            SslMode::Require
-        });
+        config.ssl_mode(if plain { SslMode::Disable } else { SslMode::Require });
     }
     if config.get_connect_timeout().is_none() {
         config.connect_timeout(LOCK_TIMEOUT);
@@ -125,10 +121,7 @@ fn bind<'a>(params: &'a [Param<'a>]) -> Vec<&'a (dyn ToSql + Sync)> {
 }
 
 fn failed(error: postgres::Error) -> Error {
-    let contended = [
-        SqlState::LOCK_NOT_AVAILABLE,
-        SqlState::T_R_DEADLOCK_DETECTED,
-    ];
+    let contended = [SqlState::LOCK_NOT_AVAILABLE, SqlState::T_R_DEADLOCK_DETECTED];
     if error.code().is_some_and(|code| contended.contains(code)) {
         return busy();
     }

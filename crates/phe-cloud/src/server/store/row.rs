@@ -79,9 +79,7 @@ impl FromRow for Vec<u8> {
 impl FromRow for Id {
     fn take(row: &mut IntoIter<Cell>) -> Result<Self> {
         let bytes = Vec::take(row)?.try_into();
-        Ok(Self::new(
-            bytes.map_err(|_| damaged("a cell is not an id"))?,
-        ))
+        Ok(Self::new(bytes.map_err(|_| damaged("a cell is not an id"))?))
     }
 }
 

@@ -22,10 +22,7 @@ pub(super) fn connector(path: &str) -> Result<Connect> {
     }
     // An absolute path is never one of SQLite's names for a database in memory.
     let made = absolute(path).and_then(|path| create(&path).map(|()| path));
-    let path = made.map_err(|cause| Error::File {
-        path: path.into(),
-        cause,
-    })?;
+    let path = made.map_err(|cause| Error::File { path: path.into(), cause })?;
     Ok(Box::new(move || {
         let connection = rusqlite::Connection::open(&path).map_err(failed)?;
         connection.busy_timeout(LOCK_TIMEOUT).map_err(failed)?;
