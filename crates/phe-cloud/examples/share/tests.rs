@@ -60,7 +60,7 @@ fn sums_go_past_64_bits() {
 }
 
 #[test]
-#[ignore = "reads ../shared/data"]
+#[ignore = "reads data that is not shipped"]
 fn shared_data_heart_rates_have_their_known_sums() {
     let path = concat!(
         env!("CARGO_MANIFEST_DIR"),
