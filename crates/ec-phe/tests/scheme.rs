@@ -3,7 +3,7 @@
 #![cfg(feature = "sharing")]
 
 use ec_phe::*;
-use fe_core::conformance;
+use fe_core::conformance::{self, forge};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -109,14 +109,6 @@ fn a_sum_that_could_wrap_is_refused() {
     ] {
         assert!(matches!(result, Err(Error::CouldOverflow { .. })));
     }
-}
-
-/// Overwrites bytes of an object, and mends its checksum.
-fn forge<T: Stored>(object: &T, place: usize, new: &[u8]) -> Result<T, Error> {
-    let mut bytes = object.to_bytes();
-    bytes[place..place + new.len()].copy_from_slice(new);
-    conformance::mend_checksum(&mut bytes);
-    T::from_bytes(&bytes)
 }
 
 /// An object that claims to belong to `key`.

@@ -84,6 +84,14 @@ pub fn mend_checksum(bytes: &mut [u8]) {
     checksum.copy_from_slice(&Sha256::digest(summed)[..16]);
 }
 
+/// Overwrites the stored bytes of `object` from `place`, mends the checksum, and decodes them.
+pub fn forge<T: Stored>(object: &T, place: usize, new: &[u8]) -> Result<T, Error> {
+    let mut bytes = object.to_bytes();
+    bytes[place..place + new.len()].copy_from_slice(new);
+    mend_checksum(&mut bytes);
+    T::from_bytes(&bytes)
+}
+
 fn refusal<T: Stored>(bytes: &[u8]) -> Error {
     assert!(T::read_from(bytes).is_err());
     T::from_bytes(bytes).err().unwrap()

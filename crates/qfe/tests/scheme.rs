@@ -1,11 +1,10 @@
 //! The scheme against plaintext arithmetic, and against bad input.
 #![cfg(test)]
 
-use fe_core::conformance;
+use fe_core::conformance::{self, forge};
 use qfe::prelude::*;
 use qfe::{
-    Ciphertext, Error, Function, Input, MasterKey, Params, Projection, PublicKey, Solver,
-    SolverOptions,
+    Ciphertext, Function, Input, MasterKey, Params, Projection, PublicKey, Solver, SolverOptions,
 };
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -150,13 +149,6 @@ fn everything_survives_storage() {
     assert_eq!(serde_json::from_value::<Function>(serde_json::json!(function)).unwrap(), function);
 }
 
-fn forge<T: Stored>(object: &T, place: usize, new: &[u8]) -> Option<Error> {
-    let mut bytes = object.to_bytes();
-    bytes[place..place + new.len()].copy_from_slice(new);
-    conformance::mend_checksum(&mut bytes);
-    T::from_bytes(&bytes).err()
-}
-
 #[test]
 fn bad_input_names_the_cause() {
     let (public, master, mut rng) = setup(2, 10, 5, 8);
@@ -189,10 +181,10 @@ fn bad_input_names_the_cause() {
         (setup(2, 10, 5, 9).1.key_gen(&ones).unwrap().decrypt(&ciphertext).err(), "another setup"),
         (key.decrypt(&ciphertext.project(&swap).unwrap()).err(), "another setup"),
         (key.clone().with_max_result(99).decrypt(&ciphertext).err(), "not between -99 and 99"),
-        (forge::<Ciphertext>(&ciphertext, 37, &identity), "first point is the identity"),
-        (forge(&ciphertext, 37 + 96 + 95, &[0, 0]), "not on its curve"),
-        (forge(&ciphertext.compressed(), 37 + 48, &outside), "outside its subgroup"),
-        (forge(&public, 52, &identity), "public key is the identity"),
+        (forge::<Ciphertext>(&ciphertext, 37, &identity).err(), "first point is the identity"),
+        (forge(&ciphertext, 37 + 96 + 95, &[0, 0]).err(), "not on its curve"),
+        (forge(&ciphertext.compressed(), 37 + 48, &outside).err(), "outside its subgroup"),
+        (forge(&public, 52, &identity).err(), "public key is the identity"),
     ] {
         let error = error.unwrap_or_else(|| panic!("no error: {message}")).to_string();
         assert!(error.contains(message), "{error}");

@@ -1,12 +1,12 @@
 //! Stored objects, the expansion of seeds, and misuse.
 #![cfg(test)]
 
-use fe_core::conformance;
+use fe_core::conformance::{self, forge};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rayon::prelude::*;
 use rlwe_ipfe::prelude::*;
-use rlwe_ipfe::{Ciphertext, Error, FunctionKey, MasterKey, Params, Preset, PublicKey};
+use rlwe_ipfe::{Ciphertext, FunctionKey, MasterKey, Params, Preset, PublicKey};
 
 fn params(length: usize, max_input: u64, max_weight: u64) -> Params {
     Params::new(Bounds::new(length, max_input, max_weight).unwrap()).unwrap()
@@ -122,14 +122,6 @@ fn misused_batches_name_the_cause() {
     }
     assert!(master.key_gen_batch(&[[0; 2]; 0]).unwrap().is_empty());
     assert!(pair.decrypt_with(&[]).unwrap().is_empty());
-}
-
-/// Changes bytes of an object, from `place`, and mends its checksum.
-fn forge<T: Stored>(object: &T, place: usize, new: &[u8]) -> Result<T, Error> {
-    let mut bytes = object.to_bytes();
-    bytes[place..place + new.len()].copy_from_slice(new);
-    conformance::mend_checksum(&mut bytes);
-    T::from_bytes(&bytes)
 }
 
 #[test]
