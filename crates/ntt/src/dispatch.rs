@@ -1,4 +1,14 @@
 //! The one place where a kernel meets its instruction set and its kind of prime.
+//!
+//! | Backend | Lanes | Runs on |
+//! |---|---|---|
+//! | Portable | 4, or 1 | Any processor. The compiler vectorises what it can. |
+//! | AVX2 | 8 | x86-64 |
+//! | AVX-512 | 16 | x86-64 with the F, BW, DQ and VL extensions |
+//!
+//! Every backend gives the same bits. An input too short to fill a pair of a backend's vectors goes
+//! to the portable one. The match below names each backend and has no wildcard, so a new variant of
+//! `Simd` doesn't compile until it has its `Lanes` and its arm.
 
 use platform::Simd;
 
@@ -34,8 +44,10 @@ fn with_bits<K: Kernel, const BITS: u32>(simd: Simd, modulus: Modulus, kernel: K
             #[inline(always)]
             || kernel.run(Field::<_, BITS>::new(lanes, modulus)),
         ),
-        _ if fills(4) => portable::<K, 4, BITS>(modulus, kernel),
-        _ => portable::<K, 1, BITS>(modulus, kernel),
+        #[cfg(target_arch = "x86_64")]
+        Simd::Avx512(_) | Simd::Avx2(_) => with_bits::<K, BITS>(Simd::Portable, modulus, kernel),
+        Simd::Portable if fills(4) => portable::<K, 4, BITS>(modulus, kernel),
+        Simd::Portable => portable::<K, 1, BITS>(modulus, kernel),
     }
 }
 

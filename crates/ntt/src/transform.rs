@@ -77,7 +77,8 @@ impl<'a> Table<'a> {
                 3 => &words.as_chunks::<8>().0[node],
                 4 => &words.as_chunks::<16>().0[node],
                 5 => &words.as_chunks::<32>().0[node],
-                _ => &words.as_chunks::<64>().0[node],
+                6 => &words.as_chunks::<64>().0[node],
+                _ => unreachable!("no backend's leaf is more than 7 levels deep"),
             }
         }
         let companion = &self.companion[..self.value.len()];

@@ -25,6 +25,7 @@ pub enum Backend {
 pub struct UnknownBackend(String);
 
 impl Backend {
+    /// Of two that one processor can have, the faster comes later.
     pub(crate) const ALL: [Self; 3] = [Self::Portable, Self::Avx2, Self::Avx512];
 
     /// The backend that runs: the best that the processor has and `KEYHOLE_BACKEND` allows.
@@ -42,6 +43,16 @@ impl Backend {
     pub fn requested() -> Result<Option<Self>, UnknownBackend> {
         let name = std::env::var_os(VARIABLE).filter(|name| !name.is_empty());
         name.map(|name| name.to_string_lossy().parse()).transpose()
+    }
+
+    /// Whether `backend` may run when `KEYHOLE_BACKEND` names this one. The enum's order can't say:
+    /// backends of two architectures have none.
+    pub(crate) fn allows(self, backend: Self) -> bool {
+        match self {
+            Self::Portable => matches!(backend, Self::Portable),
+            Self::Avx2 => matches!(backend, Self::Portable | Self::Avx2),
+            Self::Avx512 => matches!(backend, Self::Portable | Self::Avx2 | Self::Avx512),
+        }
     }
 
     /// The name that `KEYHOLE_BACKEND` takes.
@@ -84,8 +95,16 @@ mod tests {
     /// CI runs this once for each value of the variable.
     #[test]
     fn the_variable_caps_the_choice() {
-        let best = Backend::available().max().unwrap();
-        let cap = Backend::requested().unwrap().unwrap_or(best);
-        assert_eq!(Backend::chosen(), best.min(cap));
+        let available: Vec<_> = Backend::available().collect();
+        let named = Backend::requested().unwrap().filter(|cap| available.contains(cap));
+        assert_eq!(Some(Backend::chosen()), named.or(available.last().copied()));
+    }
+
+    #[test]
+    fn a_cap_allows_itself_and_the_portable_backend() {
+        for cap in Backend::ALL {
+            assert!(cap.allows(cap) && cap.allows(Backend::Portable));
+        }
+        assert!(Backend::Avx512.allows(Backend::Avx2) && !Backend::Avx2.allows(Backend::Avx512));
     }
 }

@@ -25,7 +25,7 @@ impl Simd {
         static CHOSEN: OnceLock<Simd> = OnceLock::new();
         *CHOSEN.get_or_init(|| {
             let cap = Backend::requested().unwrap_or(Some(Backend::Portable));
-            let allowed = |simd: &Self| cap.is_none_or(|cap| simd.backend() <= cap);
+            let allowed = |simd: &Self| cap.is_none_or(|cap| cap.allows(simd.backend()));
             Self::available().filter(allowed).last().unwrap_or(Self::Portable)
         })
     }
@@ -44,7 +44,7 @@ impl Simd {
             #[cfg(target_arch = "x86_64")]
             Backend::Avx512 => Avx512::detect().map(Self::Avx512),
             #[cfg(not(target_arch = "x86_64"))]
-            _ => None,
+            Backend::Avx2 | Backend::Avx512 => None,
         }
     }
 
