@@ -2,8 +2,14 @@
 
 mod backend;
 mod buffer;
+#[cfg(feature = "fs")]
+pub mod console;
 mod declassify;
+#[cfg(feature = "fs")]
+pub mod fs;
 pub mod parallel;
+#[cfg(feature = "parallel")]
+mod pool;
 mod simd;
 
 pub use backend::{Backend, UnknownBackend};

@@ -1,7 +1,8 @@
 //! Loops that run in the caller's rayon pool with the `parallel` feature, and in order without it.
 //!
 //! Waking a pool takes some tens of microseconds, so each loop takes a `grain`: the fewest items
-//! that are worth a task. A loop with fewer than two grains stays on the calling thread.
+//! that are worth a task. A loop with fewer than two grains stays on the calling thread. So does
+//! every loop where the pool has no threads: see `pool.rs`.
 
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
@@ -9,8 +10,9 @@ use rayon::prelude::*;
 /// The number of threads that a loop may use.
 pub fn threads() -> usize {
     #[cfg(feature = "parallel")]
-    return rayon::current_num_threads();
-    #[cfg(not(feature = "parallel"))]
+    if crate::pool::has_threads() {
+        return rayon::current_num_threads();
+    }
     1
 }
 
