@@ -10,7 +10,7 @@ mod pointwise;
 mod transform;
 
 pub use error::Error;
-pub use modulus::primes_below;
+pub use modulus::{power, primes_below};
 pub use plan::Plan;
 pub use platform::{Backend, UnknownBackend};
 pub use pointwise::Signed;

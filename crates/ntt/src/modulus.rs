@@ -90,6 +90,12 @@ impl Modulus {
     }
 }
 
+/// `base` to the power `exponent`, modulo the odd number `p`. None of them may be secret.
+#[doc(hidden)] // For Keyhole's crates: no promise.
+pub fn power(base: u32, exponent: u32, p: u32) -> u32 {
+    Modulus::new(p).pow(base, exponent)
+}
+
 /// Miller and Rabin's test. These three bases leave no 32-bit composite undetected.
 pub(crate) fn is_odd_prime(candidate: u32) -> bool {
     if candidate < 3 || candidate.is_multiple_of(2) {

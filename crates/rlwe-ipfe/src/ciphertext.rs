@@ -10,9 +10,10 @@ use platform::{Buffer, Simd, parallel};
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::FunctionKey;
+use crate::checked::checked;
 use crate::fraction::{PADDING, WIDTHS, word_at};
 use crate::params::{MAX_KEY_BYTES, NO_MEMORY};
-use crate::ring::{Ring, checked};
+use crate::ring::Ring;
 
 const SHAPE_LEN: u64 = 14;
 /// The rows that are added at once, which saves loading and storing the sums for each.

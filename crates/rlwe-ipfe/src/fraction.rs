@@ -5,10 +5,10 @@
 
 use std::ops::RangeInclusive;
 
-use ntt::Plan;
+use ntt::{Plan, power};
 use platform::Simd;
 
-use crate::ring::checked;
+use crate::checked::checked;
 
 /// The bytes that a stored fraction may have. The last byte of a `u128` absorbs the truncations.
 pub(crate) const WIDTHS: RangeInclusive<usize> = 4..=15;
@@ -25,12 +25,6 @@ pub(crate) struct Fractions {
     modulus: u128,
 }
 
-fn power(base: u64, exponent: u64, p: u64) -> u64 {
-    (0..u64::BITS)
-        .rev()
-        .fold(1, |power, bit| power * power % p * base.pow((exponent >> bit & 1) as u32) % p)
-}
-
 impl Fractions {
     pub(crate) fn new(primes: &[u32]) -> Self {
         let unit = |&prime: &u32| {
@@ -38,7 +32,7 @@ impl Fractions {
             let others = primes.iter().filter(|&&other| other != prime);
             let cofactor = others.fold(1, |product, &other| product * u64::from(other) % p);
             // Long division of 1/cofactor mod p by p.
-            let mut remainder = power(cofactor, p - 2, p);
+            let mut remainder = u64::from(power(cofactor as u32, prime - 2, prime));
             let mut digit = || {
                 let dividend = remainder << 32;
                 remainder = dividend % p;
@@ -111,10 +105,10 @@ impl Fractions {
         let limbs: Vec<_> =
             (0..bits).step_by(LIMB_BITS).map(|shift| (shift, limb(shift))).collect();
         for (plan, part) in parts {
-            let p = u64::from(plan.modulus());
+            let p = plan.modulus();
             for (shift, limb) in &limbs {
-                let scale = p - power(p.div_ceil(2), (bits - shift) as u64, p);
-                checked(plan.scale_add(part, limb, scale as u32));
+                let scale = p - power(p.div_ceil(2), (bits - shift) as u32, p);
+                checked(plan.scale_add(part, limb, scale));
             }
         }
     }

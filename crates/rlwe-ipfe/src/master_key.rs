@@ -10,9 +10,9 @@ use rand_core::CryptoRng;
 use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
+use crate::checked::checked;
 use crate::gaussian::{Sample, Scratch};
 use crate::params::MAX_RECIPE_LEN;
-use crate::ring::checked;
 use crate::secrets::{Coefficient, Secrets, with_rows};
 use crate::streams::{Purpose, Streams};
 use crate::{FunctionKey, Params, PublicKey};

@@ -7,9 +7,9 @@ use fe_core::{Encrypt, Error, SetupId, Stored};
 use platform::{Buffer, SecretBuffer, Simd, parallel};
 use rand_core::CryptoRng;
 
+use crate::checked::checked;
 use crate::gaussian::Scratch;
 use crate::params::{MAX_KEY_BYTES, MAX_RECIPE_LEN, NO_MEMORY};
-use crate::ring::checked;
 use crate::streams::{Purpose, Stream, Streams};
 use crate::{Ciphertext, Params};
 

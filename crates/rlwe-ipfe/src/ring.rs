@@ -5,6 +5,7 @@
 use ntt::{Plan, Signed};
 use platform::SecretBuffer;
 
+use crate::checked::checked;
 use crate::fraction::Fractions;
 
 pub(crate) struct Ring {
@@ -12,13 +13,6 @@ pub(crate) struct Ring {
     pub(crate) fractions: Fractions,
     /// ⌊q/K⌋, the step between results, modulo each prime.
     pub(crate) steps: Vec<u32>,
-}
-
-/// Unwraps a call into `ntt`, whose lengths and moduli all come from checked parameters.
-#[expect(clippy::expect_used, reason = "no input can make it fail")]
-#[track_caller]
-pub(crate) fn checked<T>(result: Result<T, ntt::Error>) -> T {
-    result.expect("the parameters fix every length and modulus")
 }
 
 impl Ring {
