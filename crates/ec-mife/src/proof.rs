@@ -13,7 +13,7 @@ use fe_core::{Error, SetupId, Stored};
 use crate::group::{Bases, read_scalar};
 use crate::hash::Hash;
 use crate::secret::Secret;
-use crate::tables::{self, GENERATORS};
+use crate::tables::GENERATORS;
 
 /// Shows anyone that a result is what some ciphertexts decrypt to, and shows nothing else. It
 /// doesn't show that the encrypted values were within their bounds.
@@ -32,8 +32,7 @@ impl Proof {
         let [sigma, tau] = &secret.0;
         let key = Hash::new("proof nonce").bytes(sigma.as_bytes()).bytes(tau.as_bytes());
         let nonce = Secret::from_hash(&key.bytes(&statement));
-        let commitments =
-            once(tables::public(&nonce)).chain(bases.iter().map(|pair| nonce.mask(pair)));
+        let commitments = once(nonce.public()).chain(bases.iter().map(|pair| nonce.mask(pair)));
         let challenge = challenge(&statement, commitments);
         Self { challenge, responses: [0, 1].map(|side| nonce.0[side] + challenge * secret.0[side]) }
     }

@@ -2,7 +2,7 @@
 
 use curve25519_dalek::{RistrettoPoint, Scalar};
 use fe_core::Error;
-use fe_core::stored::{Reader, Writer};
+use fe_core::stored::{Field, Reader, Writer};
 use zeroize::Zeroize;
 
 use crate::group::{Bases, read_scalar};
@@ -23,12 +23,14 @@ impl Secret {
         #[cfg(not(feature = "std"))]
         crate::straus::encrypt(&self.0, bases, x, bound)
     }
+}
 
-    pub(crate) fn write(&self, body: &mut Writer<'_>) {
+impl Field for Secret {
+    fn write(&self, body: &mut Writer<'_>) {
         (self.0.iter()).for_each(|scalar| body.bytes(scalar.as_bytes()));
     }
 
-    pub(crate) fn read(body: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(body: &mut Reader<'_>) -> Result<Self, Error> {
         Ok(Self([read_scalar(body)?, read_scalar(body)?]))
     }
 }
@@ -38,6 +40,18 @@ impl Secret {
     /// The pair that a hash of something secret stands for.
     pub(crate) fn from_hash(hash: &crate::hash::Hash) -> Self {
         Self([0, 1].map(|side| hash.clone().number(side).scalar()))
+    }
+
+    /// (sA + tB)/2.
+    pub(crate) fn half_of_public(&self) -> RistrettoPoint {
+        use crate::tables::half_of_generator;
+        half_of_generator(0, &self.0[0]) + half_of_generator(1, &self.0[1])
+    }
+
+    /// sA + tB.
+    pub(crate) fn public(&self) -> RistrettoPoint {
+        let half = self.half_of_public();
+        half + half
     }
 
     /// sU + tV, in constant time.

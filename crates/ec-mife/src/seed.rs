@@ -1,7 +1,7 @@
 //! The seed that a secret key is stored as.
 
 use fe_core::Error;
-use fe_core::stored::{Reader, Writer};
+use fe_core::stored::{Field, Reader, Writer};
 use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
@@ -33,14 +33,14 @@ impl Seed {
     pub(crate) fn secret(&self, index: usize) -> Secret {
         Secret::from_hash(&self.hash("secret").number(index as u64))
     }
+}
 
-    pub(crate) fn write(&self, body: &mut Writer<'_>) {
-        body.bytes(&*self.0);
+impl Field for Seed {
+    fn write(&self, body: &mut Writer<'_>) {
+        self.0.write(body);
     }
 
-    pub(crate) fn read(body: &mut Reader<'_>) -> Result<Self, Error> {
-        let mut seed = Self::default();
-        body.fill(&mut *seed.0)?;
-        Ok(seed)
+    fn read(body: &mut Reader<'_>) -> Result<Self, Error> {
+        Field::read(body).map(Self)
     }
 }

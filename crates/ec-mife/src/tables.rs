@@ -13,7 +13,6 @@ use subtle::{ConditionallyNegatable, ConditionallySelectable, ConstantTimeEq};
 
 use crate::group::{Bases, bit_length, sign_and_magnitude};
 use crate::hash::Hash;
-use crate::secret::Secret;
 
 /// A and B. They are hashes, so nobody knows a relation between them and G.
 pub(crate) static GENERATORS: LazyLock<Bases> =
@@ -59,15 +58,4 @@ pub(crate) fn half_of_multiple(x: i64, bound: u64) -> RistrettoPoint {
 /// `scalar`·A/2 for side 0, and `scalar`·B/2 for side 1.
 pub(crate) fn half_of_generator(side: usize, scalar: &Scalar) -> RistrettoPoint {
     &HALF_GENERATORS[side] * scalar
-}
-
-/// (sA + tB)/2.
-pub(crate) fn half_of_public(secret: &Secret) -> RistrettoPoint {
-    half_of_generator(0, &secret.0[0]) + half_of_generator(1, &secret.0[1])
-}
-
-/// sA + tB.
-pub(crate) fn public(secret: &Secret) -> RistrettoPoint {
-    let half = half_of_public(secret);
-    half + half
 }

@@ -38,6 +38,10 @@ pub mod prelude {
     pub use fe_core::Stored;
 }
 
+fe_core::stored::nested!(Split, SecretKey<M> where M: Mode);
+#[cfg(feature = "sharing")]
+fe_core::stored::nested!(ReceivingKey, Recipient);
+
 #[cfg(feature = "serde")]
 fe_core::serde_via_stored!(
     Split,

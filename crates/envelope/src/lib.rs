@@ -37,6 +37,12 @@ pub mod prelude {
     pub use fe_core::Stored;
 }
 
+fe_core::stored::nested!(SigningKey, VerifyingKey);
+#[cfg(feature = "alloc")]
+fe_core::stored::nested!(Envelope);
+#[cfg(feature = "seal")]
+fe_core::stored::nested!(SealingKey, UnsealingKey);
+
 #[cfg(feature = "serde")]
 fe_core::serde_via_stored!(Envelope, SigningKey, VerifyingKey);
 #[cfg(all(feature = "serde", feature = "seal"))]

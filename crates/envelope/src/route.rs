@@ -1,9 +1,10 @@
 //! Who a message is from and for, and what it is.
 
 use core::fmt;
+use core::str::FromStr;
 
-use fe_core::SetupId;
-use fe_core::stored::Kind;
+use fe_core::stored::{Field, Kind, Reader, Writer};
+use fe_core::{Error, SetupId};
 use sha2::{Digest, Sha256};
 
 /// Names a sender or a recipient. It is public, and proves nothing by itself.
@@ -40,6 +41,29 @@ impl Id {
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+/// Reads an id as it prints: 32 hexadecimal digits, in either case.
+impl FromStr for Id {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        // `from_str_radix` alone would take a sign, or fewer digits.
+        let well_formed = text.len() == 32 && !text.starts_with('+');
+        let number = u128::from_str_radix(text, 16).ok().filter(|_| well_formed);
+        let number = number.ok_or(Error::invalid("an id is 32 hexadecimal digits"))?;
+        Ok(Self(number.to_be_bytes()))
+    }
+}
+
+impl Field for Id {
+    fn write(&self, body: &mut Writer<'_>) {
+        body.bytes(&self.0);
+    }
+
+    fn read(body: &mut Reader<'_>) -> Result<Self, Error> {
+        body.array().map(Self)
     }
 }
 

@@ -196,3 +196,17 @@ fn the_curve_half_of_a_sealing_key_is_a_canonical_point_of_prime_order() {
         assert!(with(u).is_err(), "{fault}");
     }
 }
+
+#[test]
+fn an_id_parses_as_it_prints() {
+    let id = Id::new(std::array::from_fn(|i| 17 * i as u8));
+    assert_eq!("00112233445566778899AABBccddeeff".parse(), Ok(id));
+    let text = id.to_string();
+    assert_eq!(text.parse(), Ok(id));
+    for bad in
+        ["", &text[1..], &format!("{text}0"), &text.replacen('0', "+", 1), &text.replace('f', "g")]
+    {
+        let error = bad.parse::<Id>().unwrap_err().to_string();
+        assert!(error.contains("32 hexadecimal digits"), "{error}");
+    }
+}

@@ -3,7 +3,9 @@
 
 use std::io::{self, Read};
 
-use fe_core::stored::{Kind, ReadError, Reader, Writer};
+use fe_core::stored::{
+    Field, Kind, Limits, ReadError, Reader, Writer, choice, encode, records, stored,
+};
 use fe_core::{Error, FormatError, SetupId, Stored, conformance};
 
 #[derive(Debug, PartialEq)]
@@ -112,4 +114,83 @@ fn serde_goes_through_the_checked_bytes() {
     assert_eq!(serde_json::from_str::<Note>(&json).unwrap(), note());
     let error = serde_json::from_str::<Note>(&json.replace("616263", "616264")).unwrap_err();
     assert!(error.to_string().contains("damaged"), "{error}");
+}
+
+/// For each of these serde buffers its input before the object sees it.
+#[test]
+fn serde_loads_an_object_from_flattened_and_tagged_types() {
+    use serde::{Deserialize, Serialize};
+
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Plain {
+        note: Note,
+    }
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Flattened {
+        #[serde(flatten)]
+        plain: Plain,
+    }
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(tag = "type")]
+    enum Tagged {
+        One { note: Note },
+    }
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Untagged {
+        Number(u64),
+        Note(Note),
+    }
+
+    let all = (
+        Plain { note: note() },
+        Flattened { plain: Plain { note: note() } },
+        Tagged::One { note: note() },
+        Untagged::Note(note()),
+    );
+    let mut cbor = Vec::new();
+    ciborium::into_writer(&all, &mut cbor).unwrap();
+    assert_eq!(all, ciborium::from_reader(&cbor[..]).unwrap());
+    assert_eq!(all, serde_json::from_str(&serde_json::to_string(&all).unwrap()).unwrap());
+}
+
+records! {
+    #[derive(Debug, PartialEq)]
+    struct Guest {
+        name: String,
+        visits: Vec<Visit>,
+    }
+}
+
+choice! {
+    #[derive(Debug, PartialEq)]
+    enum Visit {
+        Planned = 0,
+        Made { nights: Option<u32> } = 7,
+    }
+}
+
+stored!(Guest, Kind::application(2), 100, Limits { name_len: 3, list_len: 2 });
+
+#[test]
+fn declared_fields_have_their_layout_and_their_protocols_limits() {
+    let guest = |name: &str, planned| Guest {
+        name: name.into(),
+        visits: (0..planned)
+            .map(|_| Visit::Planned)
+            .chain([Visit::Made { nights: Some(5) }])
+            .collect(),
+    };
+    let body = encode(|body| guest("abc", 1).write(body));
+    assert_eq!(hex::encode(&body), "03000000616263_02000000_00_070105000000".replace('_', ""));
+    assert_eq!(conformance::stored(&guest("abc", 1)), guest("abc", 1));
+
+    for (guest, cause) in
+        [(guest("abcd", 1), "name"), (guest("", 1), "name"), (guest("a", 2), "list")]
+    {
+        let error = Guest::from_bytes(&guest.to_bytes()).unwrap_err().to_string();
+        assert!(error.contains(&format!("the length of a {cause}")), "{error}");
+    }
+    // A reader that was given no limits takes no name.
+    Reader::parse(&body, Guest::read).unwrap_err();
 }

@@ -39,7 +39,7 @@ records! {
     }
 }
 
-stored!(Card, Kind::CLOUD_CARD, 2048);
+stored!(Card, Kind::CLOUD_CARD, 2048, crate::limits::LIMITS);
 
 impl Card {
     /// The name that the user chose.

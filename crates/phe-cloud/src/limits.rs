@@ -1,6 +1,7 @@
 //! The limits that client and server agree on.
 
 use fe_core::Error;
+use fe_core::stored::Limits;
 
 /// The bytes of a request or of a reply.
 pub(crate) const MAX_MESSAGE_LEN: usize = 4 << 20;
@@ -15,11 +16,11 @@ pub(crate) const MAX_EPOCHS: usize = 256;
 pub(crate) const MAX_GRANTS: usize = 32;
 pub(crate) const MAX_MEMBERS: usize = 256;
 pub(crate) const MAX_GROUP_ENTRIES: usize = 1024;
-const MAX_NAME_LEN: usize = 255;
+pub(crate) const LIMITS: Limits = Limits { name_len: 255, list_len: 1 << 16 };
 
 pub(crate) fn check_name(name: &str) -> Result<(), Error> {
     let len = name.len() as u64;
-    Error::check_range("the length of a name", len, 1..=MAX_NAME_LEN as u64)
+    Error::check_range("the length of a name", len, 1..=LIMITS.name_len.into())
 }
 
 pub(crate) fn at_most(name: &'static str, found: usize, limit: usize) -> Result<(), Error> {

@@ -262,4 +262,4 @@ records! {
     }
 }
 
-stored!(Reply, Kind::CLOUD_REPLY, MAX_MESSAGE_LEN - FRAME_LEN);
+stored!(Reply, Kind::CLOUD_REPLY, MAX_MESSAGE_LEN - FRAME_LEN, crate::limits::LIMITS);

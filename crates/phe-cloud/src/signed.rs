@@ -17,7 +17,7 @@ records! {
     }
 }
 
-stored!(Signed, Kind::CLOUD_SIGNED, MAX_MESSAGE_LEN - FRAME_LEN);
+stored!(Signed, Kind::CLOUD_SIGNED, MAX_MESSAGE_LEN - FRAME_LEN, crate::limits::LIMITS);
 
 impl Signed {
     /// Checks the route and the signature. Who the signer may be is for the caller to judge.

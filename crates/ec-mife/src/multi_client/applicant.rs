@@ -4,7 +4,7 @@ use std::fmt;
 
 use curve25519_dalek::traits::IsIdentity;
 use curve25519_dalek::{RistrettoPoint, Scalar};
-use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::stored::{Field, Kind, Reader, Writer};
 use fe_core::{Error, SetupId, Stored};
 use platform::parallel;
 use rand_core::CryptoRng;
@@ -15,7 +15,6 @@ use crate::group::read_point;
 use crate::hash::Hash;
 use crate::points::Points;
 use crate::seed::Seed;
-use crate::tables;
 
 /// A device that has made its own keys for an epoch, and awaits the others' cards.
 pub struct Applicant {
@@ -51,7 +50,7 @@ impl Applicant {
         Card {
             epoch: self.epoch.setup_id(),
             device: self.index,
-            key: tables::public(&self.seed.secret(self.index)),
+            key: self.seed.secret(self.index).public(),
             exchange: RistrettoPoint::mul_base(&self.exchange_secret()),
         }
     }

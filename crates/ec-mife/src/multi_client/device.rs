@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::stored::{Field, Kind, Reader, Writer};
 use fe_core::{Error, SetupId, Stored, check_entries, check_length};
 
 use super::{Epoch, Reading};

@@ -2,15 +2,14 @@
 
 use std::fmt;
 
-use fe_core::stored::{Kind, Reader, Writer};
-use fe_core::{Error, KeyGen, SetupId, Stored};
+use fe_core::stored::{Kind, Limits, stored};
+use fe_core::{Error, KeyGen};
 use rand_core::CryptoRng;
 
 use super::roster::RosterName;
 use super::{Device, Epoch, Roster, StandingKey};
 use crate::points::Points;
 use crate::seed::Seed;
-use crate::tables::half_of_public;
 use crate::weights::weighted_secret;
 
 /// The secret of every device of an epoch, stored as a seed. It makes any key, under no policy: to
@@ -25,7 +24,7 @@ impl Epoch {
     /// one would not know which rounds the first has used.
     pub fn setup<R: CryptoRng + ?Sized>(&self, rng: &mut R) -> (Roster, MasterKey, Vec<Device>) {
         let seed = Seed::random(rng);
-        let points = Points::from_halves(self.devices(), |i| half_of_public(&seed.secret(i)));
+        let points = Points::from_halves(self.devices(), |i| seed.secret(i).half_of_public());
         let devices = (0..self.devices()).map(|i| Device::new(*self, i, seed.secret(i))).collect();
         let roster = Roster::new(*self, points);
         let master = MasterKey { roster: *roster.name(), seed };
@@ -54,23 +53,13 @@ impl KeyGen for MasterKey {
     }
 }
 
-impl Stored for MasterKey {
-    const KIND: Kind = Kind::MIFE_EPOCH_MASTER_KEY;
-    const MAX_BODY_LEN: u64 = RosterName::LEN + Seed::LEN;
-
-    fn setup_id(&self) -> SetupId {
-        self.epoch().setup_id()
-    }
-
-    fn write_body(&self, body: &mut Writer<'_>) {
-        self.roster.write(body);
-        self.seed.write(body);
-    }
-
-    fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
-        Ok(Self { roster: RosterName::read(body)?, seed: Seed::read(body)? })
-    }
-}
+stored!(
+    MasterKey { roster, seed },
+    Kind::MIFE_EPOCH_MASTER_KEY,
+    RosterName::LEN + Seed::LEN,
+    Limits::NONE,
+    setup = |key| key.epoch().setup_id()
+);
 
 impl fmt::Debug for MasterKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

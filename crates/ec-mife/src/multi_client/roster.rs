@@ -3,7 +3,7 @@
 use std::fmt;
 
 use curve25519_dalek::RistrettoPoint;
-use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::stored::{Field, Kind, Reader, Writer};
 use fe_core::{Error, SetupId, Stored, check_length};
 
 use super::round::Gathered;
@@ -100,13 +100,15 @@ impl RosterName {
         let hash = self.statement("round's result", round, weights);
         readings.hash(hash).integers(results).counted(context)
     }
+}
 
-    pub(crate) fn write(&self, body: &mut Writer<'_>) {
+impl Field for RosterName {
+    fn write(&self, body: &mut Writer<'_>) {
         self.epoch.write_body(body);
         body.bytes(&self.digest);
     }
 
-    pub(crate) fn read(body: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(body: &mut Reader<'_>) -> Result<Self, Error> {
         Ok(Self { epoch: Epoch::read_body(SetupId::NONE, body)?, digest: body.array()? })
     }
 }

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::stored::{Field, Kind, Limits, Reader, Writer, stored};
 use fe_core::{Error, SetupId, Stored};
 
 use super::applicant::one_from_each;
@@ -135,29 +135,13 @@ impl Stored for Member {
     }
 }
 
-impl Stored for Share {
-    const KIND: Kind = Kind::MIFE_SHARE;
-    const MAX_BODY_LEN: u64 = 4 + 32 + Secret::LEN;
-
-    fn setup_id(&self) -> SetupId {
-        self.epoch
-    }
-
-    fn write_body(&self, body: &mut Writer<'_>) {
-        body.count(self.device);
-        body.bytes(&self.request);
-        self.secret.write(body);
-    }
-
-    fn read_body(epoch: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
-        Ok(Self {
-            epoch,
-            device: body.u32()? as usize,
-            request: body.array()?,
-            secret: Secret::read(body)?,
-        })
-    }
-}
+stored!(
+    Share { device, request, secret },
+    Kind::MIFE_SHARE,
+    4 + 32 + Secret::LEN,
+    Limits::NONE,
+    setup in epoch
+);
 
 impl fmt::Debug for Member {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -3,14 +3,14 @@
 use std::fmt;
 
 use curve25519_dalek::RistrettoPoint;
-use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::stored::{Field, Kind, Reader, Writer};
 use fe_core::{Error, SetupId, Stored};
 
 use super::roster::RosterName;
 use super::round::Gathered;
 use super::{Epoch, Reading, Roster, Round, Token};
 use crate::secret::Secret;
-use crate::{Proof, Solver, tables, weights};
+use crate::{Proof, Solver, weights};
 
 /// Opens one weighted sum in every round of its epoch, past and future. Only a new epoch revokes
 /// it.
@@ -30,7 +30,7 @@ impl StandingKey {
     /// Checks that this is the key for its weights: σA + τB = ΣyᵢPᵢ.
     pub fn verify(&self, roster: &Roster) -> Result<(), Error> {
         roster.name().check(&self.roster, "key")?;
-        if tables::public(&self.secret) != roster.key_for(&self.weights)? {
+        if self.secret.public() != roster.key_for(&self.weights)? {
             return Err(Error::NotVerified { object: "key" });
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use curve25519_dalek::RistrettoPoint;
-use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::stored::{Field, Kind, Reader, Writer};
 use fe_core::{Error, SetupId, Stored, check_length};
 use zeroize::Zeroizing;
 

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use envelope::{Envelope, Freshness, SigningKey, UnsealingKey, Verified, VerifyingKey};
 use fe_core::Stored;
-use fe_core::stored::{Kind, Reader};
+use fe_core::stored::{Field, Kind, Reader, encode};
 use rand_core::CryptoRng;
 
 use super::gate::WINDOW;
@@ -62,13 +62,13 @@ impl Analyst {
         request.check(self.directory.epoch())?;
         let (nonce, unsealing_key) = (wire::nonce(rng), UnsealingKey::generate(rng));
         let sealing_key = unsealing_key.sealing_key();
-        let body = wire::encode(|body| {
+        let body = encode(|body| {
             body.bytes(&nonce);
             self.directory.roster().name().write(body);
             request.write(body);
             body.object(&sealing_key);
         });
-        let m2 = self.sign(Kind::MIFE_KEY_REQUEST, self.directory.owner(), now, body)?;
+        let m2 = self.sign(Kind::MIFE_KEY_REQUEST, self.directory.owner(), now, &body)?;
         Ok((
             m2.to_bytes(),
             PendingKeys { request, unsealing_key, digest: m2.digest(), answered: false },
@@ -106,8 +106,8 @@ impl Analyst {
         wire::check_rounds(&rounds)?;
         let (nonce, selection) =
             (wire::nonce(rng), Selection { rounds, devices: keys.devices.clone() });
-        let body = wire::encode(|body| selection.write_request(&nonce, &keys.grant, body));
-        let m4 = self.sign(Kind::MIFE_READINGS_REQUEST, self.directory.storage(), now, body)?;
+        let body = encode(|body| selection.write_request(&nonce, &keys.grant, body));
+        let m4 = self.sign(Kind::MIFE_READINGS_REQUEST, self.directory.storage(), now, &body)?;
         Ok((m4.to_bytes(), PendingReadings { selection, digest: m4.digest(), answered: false }))
     }
 
@@ -139,7 +139,7 @@ impl Analyst {
         kind: Kind,
         recipient: &VerifyingKey,
         now: u64,
-        body: Vec<u8>,
+        body: &[u8],
     ) -> Result<Envelope, Error> {
         let route = self.directory.route(kind, &self.key.verifying_key(), recipient);
         Ok(self.key.sign(route, now, body)?)

@@ -2,7 +2,7 @@
 
 use envelope::{Envelope, SigningKey, VerifyingKey};
 use fe_core::Stored;
-use fe_core::stored::{Kind, Reader};
+use fe_core::stored::{Field, Kind, Reader, encode};
 
 use super::wire::{self, Rounds};
 use super::{Directory, Error};
@@ -23,7 +23,7 @@ impl Grant {
         owner: &SigningKey,
         now: u64,
     ) -> Result<Envelope, Error> {
-        let body = wire::encode(|body| {
+        let body = encode(|body| {
             directory.roster().name().write(body);
             self.analyst.write_body(body);
             body.u64(self.expires);
@@ -31,7 +31,7 @@ impl Grant {
             wire::write_devices(&self.devices, body);
         });
         let route = directory.route(Kind::MIFE_GRANT, directory.owner(), directory.storage());
-        Ok(owner.sign(route, now, body)?)
+        Ok(owner.sign(route, now, &body[..])?)
     }
 
     pub(super) fn open(signed: &Envelope, directory: &Directory, now: u64) -> Result<Self, Error> {

@@ -5,14 +5,13 @@ use std::fmt;
 
 use envelope::{Envelope, Freshness, Id, SealingKey, SigningKey, VerifyingKey};
 use fe_core::Stored;
-use fe_core::stored::{Kind, Reader};
+use fe_core::stored::{Field, Kind, Reader, encode};
 use rand_core::CryptoRng;
-use zeroize::Zeroizing;
 
 use super::gate::{Gate, WINDOW};
 use super::grant::Grant;
 use super::request::Scope;
-use super::wire::{self, NONCE_LEN};
+use super::wire::NONCE_LEN;
 use super::{Directory, Error, Keys, Request};
 use crate::StoreError;
 use crate::multi_client::{Authority, LedgerStore, RosterName};
@@ -98,7 +97,7 @@ impl Owner {
             Ok(refusal) => StoreError::Refused(Error::Core(refusal)),
             Err(failure) => StoreError::Store(failure),
         })?;
-        let body = Zeroizing::new(wire::encode(|body| keys.write(body)));
+        let body = encode(|body| keys.write(body));
         let route = self.directory.route(Kind::MIFE_KEY_REPLY, self.directory.owner(), &analyst);
         let m3 = self.key.seal(route, now, &body, &sealing_key, &digest, rng);
         Ok(m3.map_err(Error::Message)?.to_bytes())

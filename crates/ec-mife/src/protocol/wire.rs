@@ -10,16 +10,6 @@ pub(super) const NONCE_LEN: usize = 16;
 
 pub(super) type Rounds = RangeInclusive<u64>;
 
-/// The bytes that `fields` writes. They are counted first: growing would leave copies of a key in
-/// freed memory.
-pub(super) fn encode(fields: impl Fn(&mut Writer<'_>)) -> Vec<u8> {
-    let mut len = 0;
-    fields(&mut Writer::new(&mut |bytes| len += bytes.len()));
-    let mut encoded = Vec::with_capacity(len);
-    fields(&mut Writer::new(&mut |bytes| encoded.extend_from_slice(bytes)));
-    encoded
-}
-
 pub(super) fn nonce<R: CryptoRng + ?Sized>(rng: &mut R) -> [u8; NONCE_LEN] {
     let mut nonce = [0; NONCE_LEN];
     rng.fill_bytes(&mut nonce);

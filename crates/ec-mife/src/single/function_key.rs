@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::stored::{Field, Kind, Reader, Writer};
 use fe_core::{Decrypt, Error, SetupId, Stored};
 
 use super::{Ciphertext, Params, PublicKey};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use curve25519_dalek::Scalar;
-use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::stored::{Field, Kind, Reader, Writer};
 use fe_core::{Error, KeyGen, SetupId, Stored};
 
 use super::{FunctionKey, Params, PublicKey};

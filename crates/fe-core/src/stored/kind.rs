@@ -67,6 +67,9 @@ kinds! {
     QFE_PROJECTION = 0x0506, "a qfe projection";
     QFE_FUNCTION = 0x0507, "a quadratic function";
     QFE_CLASSIFIER_KEY = 0x0508, "a classifier's key";
+    QFE_CLASSIFIER_PUBLIC = 0x0509, "a classifier's public file";
+    QFE_CLASSIFIER_SCORER = 0x050a, "a classifier's key for scores and logits";
+    QFE_CLASSIFIER_BATCH = 0x050b, "a classifier's encrypted inputs";
 
     MIFE_PARAMS = 0x0601, "ec-mife parameters";
     MIFE_PUBLIC_KEY = 0x0602, "an ec-mife public key";
@@ -118,6 +121,14 @@ kinds! {
     CLOUD_GRANT_NOTE = 0x0812, "a note to a phe-cloud grantee";
     CLOUD_GROUP_ENTRY = 0x0813, "an entry in a phe-cloud group's log";
     CLOUD_GROUP_KEYS = 0x0814, "a phe-cloud group's keys";
+    CLOUD_STREAM_NOTES = 0x0815, "an owner's notes on phe-cloud streams";
+
+    VECTORS_PUBLIC_KEY = 0x0901, "a public key for vectors";
+    VECTORS_MASTER_KEY = 0x0902, "a master key for vectors";
+    VECTORS_FUNCTION_KEYS = 0x0903, "function keys for vectors";
+    VECTORS_CIPHERTEXTS = 0x0904, "encrypted vectors";
+    VECTORS_BLOCK = 0x0905, "a block of encrypted vectors";
+    VECTORS_END = 0x0906, "the end of a file of encrypted vectors";
 }
 
 impl Kind {

@@ -13,6 +13,8 @@
 //! Integers are little-endian. The checksum finds damage and authenticates nothing. It is a hash
 //! because a CRC's tables would be indexed by the bytes of secret keys.
 
+mod declare;
+mod field;
 mod frame;
 mod kind;
 mod reader;
@@ -28,6 +30,11 @@ use core::fmt;
 use rand_core::CryptoRng;
 
 use crate::{Error, FormatError};
+#[doc(hidden)] // For Keyhole's crates: no promise.
+pub use declare::{choice, nested, records, stored};
+#[cfg(feature = "alloc")]
+pub use field::encode;
+pub use field::{Field, Limits};
 pub use frame::FRAME_LEN;
 pub use kind::Kind;
 pub use reader::Reader;

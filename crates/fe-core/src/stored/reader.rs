@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{SetupId, Stored};
+use super::{Limits, SetupId, Stored};
 use crate::Error;
 
 const PAST_THE_END: Error = Error::invalid("a field runs past the end of the body");
@@ -12,6 +12,7 @@ const PAST_THE_END: Error = Error::invalid("a field runs past the end of the bod
 pub struct Reader<'a> {
     source: Source<'a>,
     remaining: u64,
+    pub(super) limits: Limits,
 }
 
 enum Source<'a> {
@@ -31,7 +32,7 @@ macro_rules! integers {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(bytes: &'a [u8]) -> Self {
-        Self { source: Source::Slice(bytes), remaining: bytes.len() as u64 }
+        Self { source: Source::Slice(bytes), remaining: bytes.len() as u64, limits: Limits::NONE }
     }
 
     #[cfg(feature = "std")]
@@ -39,7 +40,7 @@ impl<'a> Reader<'a> {
         fill: &'a mut dyn FnMut(&mut [u8]) -> Result<(), Error>,
         len: u64,
     ) -> Self {
-        Self { source: Source::Stream(fill), remaining: len }
+        Self { source: Source::Stream(fill), remaining: len, limits: Limits::NONE }
     }
 
     /// Reads fields that have no frame of their own, such as the body of a signed message.
@@ -52,6 +53,14 @@ impl<'a> Reader<'a> {
         let value = fields(&mut reader)?;
         reader.finish()?;
         Ok(value)
+    }
+
+    /// Reads `fields` under a protocol's limits.
+    pub fn within<T>(&mut self, limits: Limits, fields: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = core::mem::replace(&mut self.limits, limits);
+        let value = fields(self);
+        self.limits = outer;
+        value
     }
 
     /// Checks that `len` bytes are left. Call it before allocating for them.

@@ -46,7 +46,7 @@ impl Secret {
     }
 }
 
-impl Field for Secret {
+impl fe_core::stored::Field for Secret {
     fn write(&self, body: &mut Writer<'_>) {
         body.bytes(&**self.0);
     }

@@ -1,17 +1,14 @@
 //! A user's secrets, in one file.
 
-use std::ffi::OsString;
-use std::fs::{File, TryLockError};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
+use std::{fmt, fs, io};
 
 use ec_phe::ReceivingKey;
 use envelope::{Id, SigningKey, UnsealingKey};
 use fe_core::stored::{FRAME_LEN, Kind};
 use fe_core::{SetupId, Stored};
+use platform::fs::{Lock, clear_leftovers, save_secret};
 use rand::CryptoRng;
-use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
 use super::owned::Owned;
@@ -44,7 +41,7 @@ records! {
     }
 }
 
-stored!(Keys, Kind::CLOUD_KEY_FILE, MAX_LEN - FRAME_LEN);
+stored!(Keys, Kind::CLOUD_KEY_FILE, MAX_LEN - FRAME_LEN, crate::limits::LIMITS);
 
 impl Inbox {
     pub(crate) fn generate<R: CryptoRng + ?Sized>(rng: &mut R) -> Self {
@@ -105,9 +102,7 @@ impl KeyFile {
             let path = fs::canonicalize(&path)?;
             let _lock = lock(&path)?;
             let invalid = |fault| io::Error::new(io::ErrorKind::InvalidData, fault);
-            let len = fs::metadata(&path)?.len().try_into().unwrap_or(usize::MAX);
-            at_most("the length of a key file", len, MAX_LEN).map_err(invalid)?;
-            let keys = Keys::from_bytes(&Zeroizing::new(fs::read(&path)?)).map_err(invalid)?;
+            let keys = Keys::from_bytes(&platform::fs::read(&path, MAX_LEN)?).map_err(invalid)?;
             keys.streams.iter().try_for_each(Owned::check).map_err(invalid)?;
             Ok(Self { path, keys, _lock })
         };
@@ -165,43 +160,15 @@ impl fmt::Debug for KeyFile {
     }
 }
 
-struct Lock(File);
-
-impl Drop for Lock {
-    /// Closing is not enough: a child process that is being started holds the file open too.
-    fn drop(&mut self) {
-        let _ = self.0.unlock();
-    }
-}
-
-/// The lock is on another file because each save replaces the keys' own.
+/// Keeps other processes out, and clears any copy of the keys that a killed one left behind.
 fn lock(path: &Path) -> io::Result<Lock> {
-    let (mut name, mut options) = (OsString::from(path), File::options());
-    name.push(".lock");
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let file = options.append(true).create(true).open(name)?;
-    match file.try_lock() {
-        Ok(()) => Ok(Lock(file)),
-        Err(TryLockError::Error(cause)) => Err(cause),
-        Err(TryLockError::WouldBlock) => {
-            Err(io::Error::new(io::ErrorKind::ResourceBusy, "the key file is open elsewhere"))
-        }
-    }
+    let lock = Lock::try_beside(path)?;
+    clear_leftovers(path)?;
+    Ok(lock)
 }
 
 fn save(path: &Path, keys: &Keys) -> io::Result<()> {
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    // A temporary file is made readable only by its owner.
-    let mut file = NamedTempFile::new_in(folder)?;
-    file.write_all(&Zeroizing::new(keys.to_bytes()))?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    // This makes the rename durable. Windows can't open a folder to do so.
-    if cfg!(unix) {
-        File::open(folder)?.sync_all()?;
-    }
-    Ok(())
+    save_secret(path, &Zeroizing::new(keys.to_bytes()))
 }
 
 fn in_file(path: &Path) -> impl FnOnce(io::Error) -> Error {

@@ -21,7 +21,7 @@ const ID: Id = Id::new([1; 16]);
 /// Any bytes, in the place of a `T`.
 struct Raw<T>(Blob, PhantomData<T>);
 
-impl<T> Field for Raw<T> {
+impl<T> fe_core::stored::Field for Raw<T> {
     fn write(&self, body: &mut Writer<'_>) {
         body.bytes(&self.0);
     }
