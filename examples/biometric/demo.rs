@@ -4,11 +4,11 @@ use std::path::Path;
 use std::time::Instant;
 
 use biometric::{Layout, MaskPolarity, Template};
+use platform::console::Result;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::json;
 
-use crate::common::Result;
 use crate::protocol;
 use crate::report::{self, Report};
 

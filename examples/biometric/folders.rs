@@ -7,10 +7,10 @@ use std::path::Path;
 
 use biometric::{Account, Device, Id, Operator, Policy, Server, ServerKeys, Template};
 use fe_core::Stored;
+use platform::console::{InFile, Result};
 use serde_json::json;
 
-use crate::common::files::Folder;
-use crate::common::{InFile, Result};
+use crate::folder::Folder;
 use crate::protocol::{self, ACCOUNT, SERVER_NAME};
 use crate::report::Report;
 use crate::store::FolderStore;

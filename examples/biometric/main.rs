@@ -2,9 +2,8 @@
 //!
 //! `protocol.rs` has every call to the library, and `store.rs` a server's store over a folder.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod demo;
+mod folder;
 mod folders;
 mod protocol;
 mod report;
@@ -15,8 +14,8 @@ use std::process::ExitCode;
 
 use biometric::{Layout, MaskPolarity, Template};
 use clap::{Args, Parser, Subcommand};
-
-use common::{InFile, Result, files};
+use platform::console::{self, InFile, Result};
+use platform::fs;
 
 /// An iris login in which the server never sees the iris. With no command, a demonstration.
 ///
@@ -103,9 +102,10 @@ fn layout(text: &str) -> Result<Layout> {
 impl Format {
     fn read(&self, path: &Path) -> Result<Template> {
         let Some(layout) = self.raw else {
-            return Template::from_json(&files::read(path, Template::MAX_JSON_LEN)?).in_file(path);
+            return Template::from_json(&fs::read(path, Template::MAX_JSON_LEN).in_file(path)?)
+                .in_file(path);
         };
-        let bytes = files::read(path, 2 * layout.byte_len())?;
+        let bytes = fs::read(path, 2 * layout.byte_len()).in_file(path)?;
         let (code, mask) = bytes.split_at(layout.byte_len().min(bytes.len()));
         let polarity =
             if self.noise_mask { MaskPolarity::OneIsNoise } else { MaskPolarity::OneIsValid };
@@ -114,11 +114,11 @@ impl Format {
 }
 
 fn main() -> ExitCode {
-    common::exit(run(Cli::parse()))
+    console::exit(run(Cli::parse()))
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
-    rlwe_ipfe::Backend::requested()?;
+    console::check_backend()?;
     let report = match cli.command {
         None => demo::run()?,
         Some(Command::Match { enrolled, probe, format }) => {

@@ -8,8 +8,7 @@ use biometric::{
     Template,
 };
 use fe_core::Stored;
-
-use crate::common::{InFile, Result, now};
+use platform::console::{InFile, Result, now};
 
 pub(crate) const SERVER_NAME: &str = "keyhole example";
 pub(crate) const ACCOUNT: &str = "user";

@@ -3,10 +3,10 @@
 use std::process::ExitCode;
 
 use biometric::{Outcome, Slot};
+use platform::console::{Result, say};
 use rlwe_ipfe::Backend;
 use serde_json::{Value, json};
 
-use crate::common::{Result, say};
 use crate::protocol::Login;
 
 const ACCEPTED: u8 = 0;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use biometric::{Account, BoxError, Enrolment, Id, Store};
 
-use crate::common::files::Folder;
+use crate::folder::Folder;
 
 pub(crate) struct FolderStore(pub(crate) Folder);
 
