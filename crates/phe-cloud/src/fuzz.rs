@@ -4,11 +4,11 @@ use fe_core::Error;
 
 use crate::client::grants::Note;
 use crate::client::groups::Ring;
-use crate::field::{Blob, Field};
-use crate::identity::{Address, Listing};
-use crate::messages::*;
-use crate::roster::Entry;
-use crate::signed::Signed;
+use crate::protocol::field::{Blob, Field};
+use crate::protocol::group_log::Entry;
+use crate::protocol::identity::{Address, Listing};
+use crate::protocol::messages::*;
+use crate::protocol::signed::Signed;
 
 type Recode = fn(&[u8]) -> Result<Vec<u8>, Error>;
 

@@ -3,16 +3,11 @@
 
 mod client;
 mod error;
-mod field;
 #[doc(hidden)] // For Keyhole's tests and fuzzers: no promise.
 pub mod fuzz;
-mod identity;
-mod limits;
-mod messages;
-mod roster;
+mod protocol;
 #[cfg(feature = "server")]
 pub mod server;
-mod signed;
 #[cfg(feature = "server")]
 pub mod sql;
 #[cfg(test)]
@@ -31,9 +26,9 @@ pub use ec_phe::Split;
 pub use envelope::{Envelope, Error as MessageError, Id, SigningKey, VerifyingKey};
 pub use error::{Error, Refusal};
 pub use fe_core::{Error as CoreError, FormatError, ReadError, Stored, rand_core};
-pub use identity::{Card, Directory, IdentityProvider};
-pub use messages::Mode;
-pub use roster::Admission;
+pub use protocol::group_log::Admission;
+pub use protocol::identity::{Card, Directory, IdentityProvider};
+pub use protocol::messages::Mode;
 
 /// The traits whose methods a program calls: `use phe_cloud::prelude::*`.
 pub mod prelude {

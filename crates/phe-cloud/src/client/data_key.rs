@@ -7,7 +7,7 @@ use rand::CryptoRng;
 
 use crate::Mode;
 use crate::error::{Error, OUT_OF_STEP, Result};
-use crate::field::{Blob, choice};
+use crate::protocol::field::{Blob, choice};
 
 /// The ciphertexts that are worth a task.
 const GRAIN: usize = 16;

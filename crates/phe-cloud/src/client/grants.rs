@@ -14,9 +14,9 @@ use super::queries::in_requests;
 use super::time::{Grid, Interval};
 use crate::Mode;
 use crate::error::{Error, Result};
-use crate::field::{Field, choice, records};
-use crate::limits::{MAX_GRANTS, at_most};
-use crate::messages::{CloseBuckets, Permit, Scope};
+use crate::protocol::field::{Field, choice, records};
+use crate::protocol::limits::{MAX_GRANTS, at_most};
+use crate::protocol::messages::{CloseBuckets, Permit, Scope};
 
 choice! {
     /// Whom a grant is for.

@@ -7,12 +7,12 @@ use super::Client;
 use super::key_file::Inbox;
 use super::owned::{Given, Holder};
 use crate::error::{Error, Refusal, Result};
-use crate::field::{Blob, Field, records};
-use crate::identity::{Address, Card};
-use crate::limits::check_name;
-use crate::messages::{ChangeGroup, GetGroup};
-use crate::roster::{Admission, Change, Entry, Member, Roster, group_id};
-use crate::signed::{Signed, now};
+use crate::protocol::field::{Blob, Field, records};
+use crate::protocol::group_log::{Admission, Change, Entry, Member, Roster, group_id};
+use crate::protocol::identity::{Address, Card};
+use crate::protocol::limits::check_name;
+use crate::protocol::messages::{ChangeGroup, GetGroup};
+use crate::protocol::signed::{Signed, now};
 
 /// Members keep this many of a group's keys, for the grants whose owners haven't caught up yet.
 const KEYS_KEPT: usize = 16;

@@ -12,8 +12,8 @@ use zeroize::Zeroizing;
 
 use super::time::Interval;
 use crate::error::{Error, Result};
-use crate::field::Field;
-use crate::messages::{SealedTime, Span, Tag};
+use crate::protocol::field::Field;
+use crate::protocol::messages::{SealedTime, Span, Tag};
 
 /// A key that others are derived from. It is boxed, so that a list that grows leaves no copy.
 #[derive(Clone)]

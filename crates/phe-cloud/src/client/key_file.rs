@@ -13,9 +13,9 @@ use zeroize::Zeroizing;
 
 use super::owned::Owned;
 use crate::error::{Error, Result};
-use crate::field::{records, stored};
-use crate::identity::{Address, Card};
-use crate::limits::{at_most, check_name};
+use crate::protocol::field::{records, stored};
+use crate::protocol::identity::{Address, Card};
+use crate::protocol::limits::{at_most, check_name};
 
 const MAX_LEN: usize = 64 << 20;
 const MAX_STREAMS: usize = 4096;
@@ -41,7 +41,7 @@ records! {
     }
 }
 
-stored!(Keys, Kind::CLOUD_KEY_FILE, MAX_LEN - FRAME_LEN, crate::limits::LIMITS);
+stored!(Keys, Kind::CLOUD_KEY_FILE, MAX_LEN - FRAME_LEN, crate::protocol::limits::LIMITS);
 
 impl Inbox {
     pub(crate) fn generate<R: CryptoRng + ?Sized>(rng: &mut R) -> Self {

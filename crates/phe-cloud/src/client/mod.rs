@@ -33,10 +33,10 @@ pub use self::transport::ClientOptions;
 use self::transport::Transport;
 pub use self::view::Source;
 use crate::error::{Error, Refusal, Result};
-use crate::field::{Blob, Field};
-use crate::identity::{Address, Card, IdentityProvider};
-use crate::messages::Request;
-use crate::signed::{Signed, now};
+use crate::protocol::field::{Blob, Field};
+use crate::protocol::identity::{Address, Card, IdentityProvider};
+use crate::protocol::messages::Request;
+use crate::protocol::signed::{Signed, now};
 
 /// How often a step is tried when what it depends on keeps changing under it.
 const ATTEMPTS: usize = 4;

@@ -9,10 +9,10 @@ use super::grants::{Access, Grantee};
 use super::index::{Index, Secret};
 use super::time::{Grid, Interval, MAX_NUMBER};
 use crate::Mode;
-use crate::field::records;
-use crate::identity::Address;
-use crate::limits::MAX_EPOCHS;
-use crate::messages::{Settings, Span};
+use crate::protocol::field::records;
+use crate::protocol::identity::Address;
+use crate::protocol::limits::MAX_EPOCHS;
+use crate::protocol::messages::{Settings, Span};
 
 /// Enough to re-key every epoch of a full stream between two backups.
 const MAX_RETIRED: usize = MAX_EPOCHS;

@@ -11,9 +11,9 @@ use super::time::Interval;
 use super::view::View;
 use super::{Bucket, Client, Reading, Source, Summary};
 use crate::error::{Error, Refusal, Result};
-use crate::field::Blob;
-use crate::limits::{MAX_BATCH, MAX_SPANS, MAX_SUMS};
-use crate::messages::{ClosedBuckets, Readings, Sums, Total};
+use crate::protocol::field::Blob;
+use crate::protocol::limits::{MAX_BATCH, MAX_SPANS, MAX_SUMS};
+use crate::protocol::messages::{ClosedBuckets, Readings, Sums, Total};
 
 impl Client {
     /// The count, sum and mean of the readings in `range`. Under a grant, an open end is the

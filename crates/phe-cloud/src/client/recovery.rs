@@ -6,8 +6,8 @@ use super::Client;
 use super::grants::Grantee;
 use super::owned::Owned;
 use crate::error::{Error, Refusal, Result};
-use crate::field::Blob;
-use crate::messages::{Configure, DeleteStream, GetStream, StreamState};
+use crate::protocol::field::Blob;
+use crate::protocol::messages::{Configure, DeleteStream, GetStream, StreamState};
 
 impl Client {
     /// Makes a cloud that has been restored from a backup follow this key file again. Revocations,

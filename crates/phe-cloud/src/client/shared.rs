@@ -14,10 +14,10 @@ use super::groups::Ring;
 use super::key_file::Inbox;
 use super::time::Grid;
 use crate::error::{Error, Refusal, Result};
-use crate::field::Field;
-use crate::limits::{MAX_EPOCHS, at_most};
-use crate::messages::{Offer, Offers};
-use crate::signed::Signed;
+use crate::protocol::field::Field;
+use crate::protocol::limits::{MAX_EPOCHS, at_most};
+use crate::protocol::messages::{Offer, Offers};
+use crate::protocol::signed::Signed;
 
 /// Access that another user has given, from [`Client::shared_by`]. Pass it to a query in place of a
 /// stream's name. It keeps up with new epochs and keys by itself.

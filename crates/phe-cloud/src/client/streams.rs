@@ -12,8 +12,8 @@ use super::time::Interval;
 use super::{Client, Reading};
 use crate::Mode;
 use crate::error::{Error, Result};
-use crate::limits::{MAX_BATCH, MAX_EPOCHS, check_name};
-use crate::messages::{Append, Configure, Delete, DeleteStream, Row};
+use crate::protocol::limits::{MAX_BATCH, MAX_EPOCHS, check_name};
+use crate::protocol::messages::{Append, Configure, Delete, DeleteStream, Row};
 
 impl Client {
     /// Makes a stream, unless there is one with this name and these options. The cloud never learns

@@ -3,7 +3,7 @@
 use std::ops::{Bound, Range, RangeBounds};
 
 use crate::error::{Error, Result};
-use crate::field::records;
+use crate::protocol::field::records;
 
 /// The buckets of one call.
 const MAX_BUCKETS: u64 = 1 << 20;

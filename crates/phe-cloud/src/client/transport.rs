@@ -13,10 +13,10 @@ use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Body};
 
 use crate::error::{Error, Refusal, Result};
-use crate::field::Field;
-use crate::limits::{MAX_MESSAGE_LEN, at_most};
-use crate::messages::{DEPLOYMENT_ROUTE, Reply, Request};
-use crate::signed::{Signed, now};
+use crate::protocol::field::Field;
+use crate::protocol::limits::{MAX_MESSAGE_LEN, at_most};
+use crate::protocol::messages::{DEPLOYMENT_ROUTE, Reply, Request};
+use crate::protocol::signed::{Signed, now};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);

@@ -8,7 +8,7 @@ use super::index::Index;
 use super::time::{Grid, Interval};
 use super::{Client, Shared, Summary};
 use crate::error::{Error, Result};
-use crate::messages::{Target, Total};
+use crate::protocol::messages::{Target, Total};
 
 /// What a query reads. Both a stream's name and a [`Shared`] convert to it.
 #[derive(Clone, Copy, Debug)]

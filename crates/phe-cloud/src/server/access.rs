@@ -5,8 +5,8 @@ use envelope::Id;
 use super::store::{Db, damaged, params};
 use super::tree::Tree;
 use crate::error::{OUT_OF_STEP, Refusal, Result};
-use crate::field::{Blob, Field};
-use crate::messages::{Permit, Settings, Span, Target};
+use crate::protocol::field::{Blob, Field};
+use crate::protocol::messages::{Permit, Settings, Span, Target};
 
 pub(super) struct Stream {
     pub(super) id: Id,

@@ -11,8 +11,8 @@ use super::service::{Call, check_size};
 use super::store::{Db, Lock, damaged, params};
 use super::tree::Tree;
 use crate::error::{Refusal, Result};
-use crate::limits::MAX_BATCH;
-use crate::messages::{Append, Delete, Settings, Span};
+use crate::protocol::limits::MAX_BATCH;
+use crate::protocol::messages::{Append, Delete, Settings, Span};
 
 pub(super) fn append(call: &mut Call<'_>, request: Append) -> Result<()> {
     check_size("the number of readings", request.rows.len(), MAX_BATCH)?;

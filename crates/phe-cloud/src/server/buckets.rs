@@ -12,8 +12,8 @@ use super::queries::Planner;
 use super::service::Call;
 use super::store::{Db, Lock, params};
 use crate::error::{Refusal, Result};
-use crate::field::Blob;
-use crate::messages::{BucketsPage, CloseBuckets, ClosedBuckets, Scope};
+use crate::protocol::field::Blob;
+use crate::protocol::messages::{BucketsPage, CloseBuckets, ClosedBuckets, Scope};
 
 const PAGE: usize = 256;
 

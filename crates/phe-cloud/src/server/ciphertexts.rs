@@ -7,8 +7,8 @@ use platform::parallel;
 use super::access::in_mode;
 use super::store::damaged;
 use crate::error::{Refusal, Result};
-use crate::field::Blob;
-use crate::messages::{Permit, Settings, Total};
+use crate::protocol::field::Blob;
+use crate::protocol::messages::{Permit, Settings, Total};
 
 /// The work of one request. The unit is decoding one part of a standard ciphertext.
 const MAX_WORK: usize = 400_000;

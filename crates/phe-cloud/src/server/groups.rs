@@ -5,11 +5,11 @@ use envelope::Id;
 use super::service::{Call, check_size};
 use super::store::{Db, Lock, damaged, params};
 use crate::error::{Refusal, Result};
-use crate::field::{Blob, Field};
-use crate::identity::Address;
-use crate::messages::{ChangeGroup, GetGroup, GroupState};
-use crate::roster::{Change, Roster};
-use crate::signed::Signed;
+use crate::protocol::field::{Blob, Field};
+use crate::protocol::group_log::{Change, Roster};
+use crate::protocol::identity::Address;
+use crate::protocol::messages::{ChangeGroup, GetGroup, GroupState};
+use crate::protocol::signed::Signed;
 
 const MAX_SEALED_KEYS_LEN: usize = 4096;
 

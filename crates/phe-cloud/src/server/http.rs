@@ -22,8 +22,8 @@ use tokio_rustls::TlsAcceptor;
 
 use super::service::{Handler, Service, handler, reply};
 use crate::error::{Error, Refusal, Result};
-use crate::limits::MAX_MESSAGE_LEN;
-use crate::messages::DEPLOYMENT_ROUTE;
+use crate::protocol::limits::MAX_MESSAGE_LEN;
+use crate::protocol::messages::DEPLOYMENT_ROUTE;
 
 const MAX_CONNECTIONS: u32 = 256;
 const MAX_HEAD_LEN: usize = 16 << 10;

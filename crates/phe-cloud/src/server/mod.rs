@@ -28,7 +28,7 @@ use tokio::sync::{Semaphore, watch};
 use self::http::Front;
 use self::service::Service;
 use crate::error::{Error, Result};
-use crate::identity::Directory;
+use crate::protocol::identity::Directory;
 
 /// The requests that are served at once. Each has a connection to the database.
 const WORKERS: usize = 16;

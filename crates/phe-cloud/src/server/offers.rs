@@ -5,8 +5,8 @@ use envelope::Id;
 use super::service::Call;
 use super::store::{damaged, params};
 use crate::error::Result;
-use crate::field::{Blob, Field};
-use crate::messages::{Offer, Offers, OffersPage, Permit};
+use crate::protocol::field::{Blob, Field};
+use crate::protocol::messages::{Offer, Offers, OffersPage, Permit};
 
 const PAGE: usize = 128;
 

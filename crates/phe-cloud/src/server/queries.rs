@@ -9,8 +9,8 @@ use super::service::{Call, check_size};
 use super::store::{Db, damaged};
 use super::tree::{Outline, places};
 use crate::error::{Refusal, Result};
-use crate::limits::{MAX_BATCH, MAX_SPANS, MAX_SUMS};
-use crate::messages::{Permit, Readings, ReadingsPage, Row, Scope, Span, Sums, Total};
+use crate::protocol::limits::{MAX_BATCH, MAX_SPANS, MAX_SUMS};
+use crate::protocol::messages::{Permit, Readings, ReadingsPage, Row, Scope, Span, Sums, Total};
 
 /// The readings of a page that must be re-encrypted one by one.
 const REENCRYPTED_PAGE: usize = 256;

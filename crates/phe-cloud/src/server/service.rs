@@ -9,10 +9,10 @@ use fe_core::{SetupId, Stored};
 use super::store::{Db, Intent, Lock, Store, check_version, migrate, params};
 use super::{ServerOptions, appends, buckets, groups, offers, queries, streams};
 use crate::error::{Refusal, Result};
-use crate::field::Field;
-use crate::identity::Directory;
-use crate::messages::{self, Reply, Request};
-use crate::signed::{Signed, now};
+use crate::protocol::field::Field;
+use crate::protocol::identity::Directory;
+use crate::protocol::messages::{self, Reply, Request};
+use crate::protocol::signed::{Signed, now};
 
 /// How far a client's clock may be from the server's, in seconds.
 const MAX_SKEW: u64 = 120;
@@ -190,5 +190,6 @@ fn replayed() -> crate::Error {
 }
 
 pub(super) fn check_size(name: &'static str, found: usize, limit: usize) -> Result<()> {
-    crate::limits::at_most(name, found, limit).map_err(|fault| Refusal::TooLarge.because(fault))
+    crate::protocol::limits::at_most(name, found, limit)
+        .map_err(|fault| Refusal::TooLarge.because(fault))
 }

@@ -12,9 +12,9 @@ use super::buckets;
 use super::service::{Call, check_size};
 use super::store::{Db, Lock, params};
 use crate::error::{Refusal, Result};
-use crate::field::Field;
-use crate::limits::{MAX_EPOCHS, MAX_GRANTS};
-use crate::messages::{Configure, DeleteStream, GetStream, Permit, Scope, StreamState};
+use crate::protocol::field::Field;
+use crate::protocol::limits::{MAX_EPOCHS, MAX_GRANTS};
+use crate::protocol::messages::{Configure, DeleteStream, GetStream, Permit, Scope, StreamState};
 
 /// Enough for every epoch's index key. It keeps a page of offers within a reply.
 const MAX_NOTE_LEN: usize = 12 << 10;

@@ -18,8 +18,8 @@ use fe_core::Stored;
 use super::ciphertexts::{add, decode, rekey_all};
 use super::store::{Cell, Db, FromRow, damaged, params};
 use crate::error::Result;
-use crate::field::Blob;
-use crate::messages::{Row, Span, Tag};
+use crate::protocol::field::Blob;
+use crate::protocol::messages::{Row, Span, Tag};
 
 /// A query decodes about this many sums on each level, and decoding is most of its time.
 const MAX_CHILDREN: usize = 8;

@@ -6,9 +6,9 @@ use fe_core::{Stored, conformance};
 
 use crate::client::index::Index;
 use crate::client::key_file::Keys;
-use crate::field::Field;
-use crate::messages::{Append, Reply, Request};
-use crate::signed::Signed;
+use crate::protocol::field::Field;
+use crate::protocol::messages::{Append, Reply, Request};
+use crate::protocol::signed::Signed;
 use crate::{Card, Directory, Id, IdentityProvider};
 
 pub(super) fn golden<T: Stored>(line: usize) -> T {

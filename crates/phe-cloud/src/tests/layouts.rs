@@ -9,12 +9,12 @@ use crate::client::grants::{Note, Opening};
 use crate::client::groups::Ring;
 use crate::client::key_file::Keys;
 use crate::client::time::Interval;
-use crate::field::{Blob, Field};
 use crate::fuzz::LAYOUTS;
-use crate::identity::Listing;
-use crate::messages::*;
-use crate::roster::{Admission, Change, Entry};
-use crate::signed::Signed;
+use crate::protocol::field::{Blob, Field};
+use crate::protocol::group_log::{Admission, Change, Entry};
+use crate::protocol::identity::Listing;
+use crate::protocol::messages::*;
+use crate::protocol::signed::Signed;
 use crate::{Grid, Split};
 
 fn id(byte: u8) -> Id {

@@ -4,8 +4,8 @@ use envelope::{SigningKey, VerifyingKey};
 use phe_cloud::server::Server;
 
 use super::world::*;
-use crate::messages::GetGroup;
-use crate::roster::{Change, Roster, group_id};
+use crate::protocol::group_log::{Change, Roster, group_id};
+use crate::protocol::messages::GetGroup;
 use crate::{Access, Admission, Client, Error, Mode, Refusal};
 
 /// Admits any name and key to bob's group "g", with rubbish for its sealed keys.

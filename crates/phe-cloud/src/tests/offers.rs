@@ -3,8 +3,8 @@
 use envelope::Id;
 
 use super::world::*;
-use crate::messages::Offers;
-use crate::roster::{Change, group_id};
+use crate::protocol::group_log::{Change, group_id};
+use crate::protocol::messages::Offers;
 use crate::{Access, Admission, Mode};
 
 const START: (Id, Id) = (Id::new([0; 16]), Id::new([0; 16]));

@@ -11,9 +11,9 @@ use rand::RngExt;
 
 use super::damage::damaged;
 use super::world::*;
-use crate::field::Field;
-use crate::messages::*;
-use crate::roster::group_id;
+use crate::protocol::field::Field;
+use crate::protocol::group_log::group_id;
+use crate::protocol::messages::*;
 use crate::{Access, Admission, Client, Error, Reading};
 
 /// Gives every request the body that was last set.

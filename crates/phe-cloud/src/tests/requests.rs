@@ -6,10 +6,10 @@ use fe_core::Stored;
 use fe_core::conformance::mend_checksum;
 
 use super::world::*;
-use crate::messages::*;
-use crate::roster::{Change, group_id};
+use crate::protocol::group_log::{Change, group_id};
+use crate::protocol::messages::*;
+use crate::protocol::signed::now;
 use crate::server::Server;
-use crate::signed::now;
 use crate::{Access, Admission, Client, Refusal};
 
 const EVERYTHING: Span = Span { first: [0; 64], last: [0xff; 64] };

@@ -5,8 +5,8 @@ use fe_core::Stored;
 use fe_core::conformance::mend_checksum;
 
 use super::world::*;
-use crate::field::Field;
-use crate::messages::Permit;
+use crate::protocol::field::Field;
+use crate::protocol::messages::Permit;
 use crate::{Access, Admission, Mode, Reading};
 
 /// The only grant's token for each epoch.

@@ -10,10 +10,10 @@ use super::world::*;
 use crate::client::grants::note_context;
 use crate::client::groups::Ring;
 use crate::client::time::Interval;
-use crate::field::{Blob, Field};
-use crate::messages::*;
-use crate::roster::{Change, Entry, Roster, group_id};
-use crate::signed::now;
+use crate::protocol::field::{Blob, Field};
+use crate::protocol::group_log::{Change, Entry, Roster, group_id};
+use crate::protocol::messages::*;
+use crate::protocol::signed::now;
 use crate::{Access, Admission, Client, Error, Group, Refusal};
 
 const ID: Id = Id::new([1; 16]);

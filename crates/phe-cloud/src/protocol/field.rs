@@ -4,7 +4,7 @@ use fe_core::Error;
 use fe_core::stored::{self as codec, Reader};
 pub(crate) use fe_core::stored::{choice, records, stored};
 
-use crate::limits::LIMITS;
+use super::limits::LIMITS;
 
 /// Bytes that are costly to decode. They stay as they are until someone entitled needs them.
 pub(crate) type Blob = Vec<u8>;

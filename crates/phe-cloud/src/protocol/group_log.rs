@@ -6,10 +6,10 @@ use envelope::{Id, VerifyingKey};
 use fe_core::SetupId;
 use fe_core::stored::Kind;
 
+use super::field::{Blob, Field, choice, records};
+use super::limits::{MAX_GROUP_ENTRIES, MAX_MEMBERS, at_most};
+use super::signed::Signed;
 use crate::error::{Error, Refusal, Result};
-use crate::field::{Blob, Field, choice, records};
-use crate::limits::{MAX_GROUP_ENTRIES, MAX_MEMBERS, at_most};
-use crate::signed::Signed;
 
 choice! {
     /// Who may admit members to a group.

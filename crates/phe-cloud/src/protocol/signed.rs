@@ -6,8 +6,8 @@ use envelope::{Envelope, Error, Id, Route, Verified, VerifyingKey};
 use fe_core::SetupId;
 use fe_core::stored::{FRAME_LEN, Kind};
 
-use crate::field::{records, stored};
-use crate::limits::MAX_MESSAGE_LEN;
+use super::field::{records, stored};
+use super::limits::MAX_MESSAGE_LEN;
 
 records! {
     /// A party's id is its key's fingerprint, so checking this needs no list of users.
@@ -17,7 +17,7 @@ records! {
     }
 }
 
-stored!(Signed, Kind::CLOUD_SIGNED, MAX_MESSAGE_LEN - FRAME_LEN, crate::limits::LIMITS);
+stored!(Signed, Kind::CLOUD_SIGNED, MAX_MESSAGE_LEN - FRAME_LEN, super::limits::LIMITS);
 
 impl Signed {
     /// Checks the route and the signature. Who the signer may be is for the caller to judge.

@@ -1,6 +1,6 @@
 //! What client and server say to each other.
 //!
-//! A request is a [`Signed`](crate::signed::Signed) envelope that is addressed to its route, and
+//! A request is a [`Signed`](super::signed::Signed) envelope that is addressed to its route, and
 //! holds a nonce and then one of these. Every one of them can be repeated without harm.
 
 use ec_phe::Split;
@@ -8,8 +8,8 @@ use envelope::Id;
 use fe_core::SetupId;
 use fe_core::stored::{FRAME_LEN, Kind};
 
-use crate::field::{Blob, Field, choice, records, stored};
-use crate::limits::MAX_MESSAGE_LEN;
+use super::field::{Blob, Field, choice, records, stored};
+use super::limits::MAX_MESSAGE_LEN;
 
 pub(crate) const DEPLOYMENT_ROUTE: &str = "/v1/deployment";
 
@@ -262,4 +262,4 @@ records! {
     }
 }
 
-stored!(Reply, Kind::CLOUD_REPLY, MAX_MESSAGE_LEN - FRAME_LEN, crate::limits::LIMITS);
+stored!(Reply, Kind::CLOUD_REPLY, MAX_MESSAGE_LEN - FRAME_LEN, super::limits::LIMITS);

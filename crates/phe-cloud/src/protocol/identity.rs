@@ -8,10 +8,10 @@ use envelope::{Envelope, Id, Route, SealingKey, SigningKey, VerifyingKey};
 use fe_core::SetupId;
 use fe_core::stored::Kind;
 
+use super::field::{Blob, Field, records, stored};
+use super::limits::at_most;
+use super::signed::now;
 use crate::error::{Error, Result};
-use crate::field::{Blob, Field, records, stored};
-use crate::limits::at_most;
-use crate::signed::now;
 
 const MAX_USERS: usize = 16_384;
 
@@ -39,7 +39,7 @@ records! {
     }
 }
 
-stored!(Card, Kind::CLOUD_CARD, 2048, crate::limits::LIMITS);
+stored!(Card, Kind::CLOUD_CARD, 2048, super::limits::LIMITS);
 
 impl Card {
     /// The name that the user chose.
