@@ -13,12 +13,14 @@ use crate::protocol::signed::Signed;
 type Recode = fn(&[u8]) -> Result<Vec<u8>, Error>;
 
 macro_rules! layouts {
-    ($($type:ty,)*) => {
-        &[$((stringify!($type), |bytes| Ok(<$type>::decode(bytes)?.encode())),)*]
+    (@name $type:ty) => { stringify!($type) };
+    (@name $type:ty as $name:ident) => { stringify!($name) };
+    ($($type:ty $(as $name:ident)?,)*) => {
+        &[$((layouts!(@name $type $(as $name)?), |bytes| Ok(<$type>::decode(bytes)?.encode())),)*]
     };
 }
 
-/// A new one goes at the end, since `tests/layouts.hex` refers to their places.
+/// A new one goes at the end, since `tests/layouts.hex` refers to their places and names.
 pub(crate) const LAYOUTS: &[(&str, Recode)] = layouts! {
     // Requests.
     Configure, GetStream, DeleteStream, Append, Delete, Sums, Readings, CloseBuckets,
@@ -26,7 +28,7 @@ pub(crate) const LAYOUTS: &[(&str, Recode)] = layouts! {
     // Replies.
     u64, Option<StreamState>, Vec<Total>, ReadingsPage, BucketsPage, OffersPage, GroupState,
     // The database's cells, and what is signed or sealed inside those and directories.
-    Settings, Permit, Vec<Blob>, Signed, Entry, Address, Note, Ring, Listing,
+    Settings, CloudGrant as Permit, Vec<Blob>, Signed, Entry, Address, Note, Ring, Listing,
 };
 
 /// Decodes the layout that the first byte chooses from the rest, and gives whether it is valid.

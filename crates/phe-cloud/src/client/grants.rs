@@ -9,14 +9,14 @@ use fe_core::stored::Kind;
 use super::Client;
 use super::groups::Group;
 use super::index::Secret;
-use super::owned::{Given, Holder, Owned, spans};
+use super::owned::{Holder, Owned, OwnedGrant, spans};
 use super::queries::in_requests;
 use super::time::{Grid, Interval};
 use crate::Mode;
 use crate::error::{Error, Result};
 use crate::protocol::field::{Field, choice, records};
 use crate::protocol::limits::{MAX_GRANTS, at_most};
-use crate::protocol::messages::{CloseBuckets, Permit, Scope};
+use crate::protocol::messages::{CloseBuckets, CloudGrant, Scope};
 
 choice! {
     /// Whom a grant is for.
@@ -95,13 +95,13 @@ pub struct Grant {
 }
 
 impl Grant {
-    fn new(stream: &str, given: &Given) -> Self {
+    fn new(stream: &str, grant: &OwnedGrant) -> Self {
         Self {
             stream: stream.into(),
-            id: given.id,
-            grantee: given.grantee.clone(),
-            access: given.access,
-            times: given.times,
+            id: grant.id,
+            grantee: grant.grantee.clone(),
+            access: grant.access,
+            times: grant.times,
         }
     }
 
@@ -161,31 +161,30 @@ impl Client {
                 Holder { id: card.id(), generation: 0, address: Some(card.address) }
             }
         };
-        let same = |given: &&Given| {
-            (given.holder.id, given.access, given.times) == (holder.id, access, times)
+        let same = |grant: &&OwnedGrant| {
+            (grant.holder.id, grant.access, grant.times) == (holder.id, access, times)
         };
-        if let Some(given) = owned.grants.iter().find(same) {
-            return Ok(Grant::new(stream, given));
+        if let Some(grant) = owned.grants.iter().find(same) {
+            return Ok(Grant::new(stream, grant));
         }
         at_most("the number of grants", owned.grants.len() + 1, MAX_GRANTS)?;
-        let given = Given { id: self.fresh_id(), grantee, access, times, holder };
-        let grant = Grant::new(stream, &given);
-        owned.grants.push(given);
+        let grant = OwnedGrant { id: self.fresh_id(), grantee, access, times, holder };
+        owned.grants.push(grant.clone());
         self.revise(owned)?;
-        Ok(grant)
+        Ok(Grant::new(stream, &grant))
     }
 
     /// A stream's grants, from the oldest.
     pub fn grants(&mut self, stream: &str) -> Result<Vec<Grant>> {
         let grants = self.current(stream)?.grants.iter();
-        Ok(grants.map(|given| Grant::new(stream, given)).collect())
+        Ok(grants.map(|grant| Grant::new(stream, grant)).collect())
     }
 
     /// Ends a grant, if it still stands, and in the same step starts a new epoch. So its token opens
     /// nothing that is appended from now on. To cut the token off from the older epochs too,
     /// [re-key](Client::rekey) them.
     pub fn revoke(&mut self, grant: &Grant) -> Result<()> {
-        let ends = |given: &Given| given.id == grant.id;
+        let ends = |other: &OwnedGrant| other.id == grant.id;
         if self.current(&grant.stream)?.grants.iter().any(ends) {
             self.revoke_if(&grant.stream, ends)
         } else {
@@ -194,12 +193,16 @@ impl Client {
         }
     }
 
-    pub(super) fn revoke_if(&mut self, stream: &str, ends: impl Fn(&Given) -> bool) -> Result<()> {
+    pub(super) fn revoke_if(
+        &mut self,
+        stream: &str,
+        ends: impl Fn(&OwnedGrant) -> bool,
+    ) -> Result<()> {
         let mut owned = self.current(stream)?.clone();
         if !owned.grants.iter().any(&ends) {
             return Ok(());
         }
-        owned.grants.retain(|given| !ends(given));
+        owned.grants.retain(|grant| !ends(grant));
         owned.start_epoch(&mut self.rng);
         self.revise(owned)
     }
@@ -232,19 +235,19 @@ impl Client {
     pub fn follow_groups(&mut self, stream: &str) -> Result<()> {
         let mut owned = self.current(stream)?.clone();
         let (mut changed, mut exposed) = (false, false);
-        for given in &mut owned.grants {
-            if !matches!(given.grantee, Grantee::Group { .. }) {
+        for grant in &mut owned.grants {
+            if !matches!(grant.grantee, Grantee::Group { .. }) {
                 continue;
             }
-            let holder = self.group_holder(given.holder.id)?;
-            if holder.generation < given.holder.generation {
+            let holder = self.group_holder(grant.holder.id)?;
+            if holder.generation < grant.holder.generation {
                 return Err(Error::bad_reply("a group's log has lost entries"));
             }
-            if holder != given.holder {
+            if holder != grant.holder {
                 // A grant that was waiting for a key has no token for the present epoch.
-                exposed |= given.holder.address.is_some();
+                exposed |= grant.holder.address.is_some();
                 changed = true;
-                given.holder = holder;
+                grant.holder = holder;
             }
         }
         if exposed {
@@ -254,45 +257,45 @@ impl Client {
     }
 
     /// The stream's grants, as the cloud is to hold them.
-    pub(super) fn permits(&mut self, stream: &Owned) -> Result<Vec<Permit>> {
-        let (indexes, mut permits) = (stream.indexes(), Vec::new());
-        for given in &stream.grants {
-            let Some(address) = &given.holder.address else {
+    pub(super) fn cloud_grants(&mut self, stream: &Owned) -> Result<Vec<CloudGrant>> {
+        let (indexes, mut grants) = (stream.indexes(), Vec::new());
+        for grant in &stream.grants {
+            let Some(address) = &grant.holder.address else {
                 continue;
             };
-            let (scope, opening) = match given.access {
+            let (scope, opening) = match grant.access {
                 Access::Readings => {
-                    let spans = spans(&indexes, given.times);
+                    let spans = spans(&indexes, grant.times);
                     let indexes = stream.epochs.iter().map(|epoch| epoch.index.clone()).collect();
                     (Scope::Readings { spans }, Opening::Readings { indexes })
                 }
                 Access::Aggregates => {
                     let (grid, label_offset) = (grid(stream)?, stream.label_offset);
-                    let (first, last) = grid.labels(label_offset, given.times)?;
+                    let (first, last) = grid.labels(label_offset, grant.times)?;
                     (Scope::Buckets { first, last }, Opening::Aggregates { grid, label_offset })
                 }
             };
             let note = Note {
                 stream: stream.name.clone(),
                 decimals: stream.options.decimals,
-                times: given.times,
+                times: grant.times,
                 opening,
             };
-            let context = note_context(stream.id, given.id, stream.revision);
+            let context = note_context(stream.id, grant.id, stream.revision);
             let kind = Kind::CLOUD_GRANT_NOTE;
             let tokens =
                 stream.epochs.iter().map(|epoch| epoch.data.share_token(&address.recipient));
-            permits.push(Permit {
-                id: given.id,
-                grantee: given.holder.id,
-                generation: given.holder.generation,
+            grants.push(CloudGrant {
+                id: grant.id,
+                grantee: grant.holder.id,
+                generation: grant.holder.generation,
                 recipient: address.recipient.to_bytes(),
                 tokens: tokens.collect::<Result<_>>()?,
                 scope,
-                note: self.seal(kind, (given.holder.id, address), &context, &note)?,
+                note: self.seal(kind, (grant.holder.id, address), &context, &note)?,
             });
         }
-        Ok(permits)
+        Ok(grants)
     }
 }
 

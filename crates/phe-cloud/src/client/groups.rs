@@ -5,10 +5,10 @@ use fe_core::stored::Kind;
 
 use super::Client;
 use super::key_file::Inbox;
-use super::owned::{Given, Holder};
+use super::owned::{Holder, OwnedGrant};
 use crate::error::{Error, Refusal, Result};
 use crate::protocol::field::{Blob, Field, records};
-use crate::protocol::group_log::{Admission, Change, Entry, Member, Roster, group_id};
+use crate::protocol::group_log::{Admission, Change, Entry, GroupLog, Member, group_id};
 use crate::protocol::identity::{Address, Card};
 use crate::protocol::limits::check_name;
 use crate::protocol::messages::{ChangeGroup, GetGroup};
@@ -51,7 +51,7 @@ impl Group {
 
 /// A group whose log this client has checked.
 struct Checked {
-    roster: Roster,
+    log: GroupLog,
     sealed_keys: Option<Blob>,
 }
 
@@ -65,7 +65,7 @@ impl Client {
             return Err(Error::Identity("the provider has other keys for this user".into()));
         }
         match self.fetch(id) {
-            Ok(found) if found.roster.initiator.as_ref().is_some_and(|it| it.1 == admission) => {}
+            Ok(found) if found.log.initiator.as_ref().is_some_and(|it| it.1 == admission) => {}
             Ok(_) => {
                 let rule = format!("the group {name:?} exists, with another rule for admission");
                 return Err(Error::NotAllowed(rule));
@@ -97,7 +97,7 @@ impl Client {
 
     fn member_names(&mut self, group: &Group, confirmed: bool) -> Result<Vec<String>> {
         let mut names = Vec::new();
-        for member in self.fetch(self.group_id(group)?)?.roster.members {
+        for member in self.fetch(self.group_id(group)?)?.log.members {
             // A provider that fails has said nothing about the member.
             let is_confirmed = match self.lookup(&member.name) {
                 Err(Error::UnknownUser(_)) => false,
@@ -115,13 +115,13 @@ impl Client {
         let (id, card) = (self.group_id(group)?, self.lookup(user)?);
         let admit = |client: &mut Self| {
             let group = client.keyed(id)?;
-            if group.roster.has(card.id()) {
+            if group.log.has(card.id()) {
                 return Ok(());
             }
             let ring = client.ring(&group)?;
             let keys = vec![client.seal_ring(id, &card, &ring)?];
             let (name, key) = (card.name.clone(), card.verifying);
-            client.extend(id, group.roster.head, Change::Admit { name, key }, keys)
+            client.extend(id, group.log.head, Change::Admit { name, key }, keys)
         };
         self.until_current(admit, |_| Ok(()))
     }
@@ -139,7 +139,7 @@ impl Client {
     /// replaces its key, since the one who leaves mustn't know it.
     pub fn leave_group(&mut self, group: &Group) -> Result<()> {
         let (id, own) = (self.group_id(group)?, self.id());
-        let to_group = |given: &Given| given.holder.id == id;
+        let to_group = |grant: &OwnedGrant| grant.holder.id == id;
         for stream in self.streams() {
             let owned = self.file.stream(&stream)?;
             if !owned.is_confirmed() || owned.grants.iter().any(to_group) {
@@ -152,11 +152,11 @@ impl Client {
 
     fn remove(&mut self, id: Id, chosen: impl Fn(&Member) -> bool) -> Result<bool> {
         let remove = |client: &mut Self| {
-            let roster = client.fetch(id)?.roster;
-            let Some(member) = roster.members.iter().find(|member| chosen(member)) else {
+            let log = client.fetch(id)?.log;
+            let Some(member) = log.members.iter().find(|member| chosen(member)) else {
                 return Ok(false);
             };
-            client.extend(id, roster.head, Change::Remove { member: member.id }, Vec::new())?;
+            client.extend(id, log.head, Change::Remove { member: member.id }, Vec::new())?;
             Ok(true)
         };
         self.until_current(remove, |_| Ok(()))
@@ -168,28 +168,23 @@ impl Client {
 
     /// The keys that a grant to the group goes to.
     pub(super) fn group_holder(&mut self, id: Id) -> Result<Holder> {
-        let roster = match self.keyed(id) {
+        let log = match self.keyed(id) {
             // With a member who can't be confirmed the group stays without a key, and gets nothing.
-            Err(Error::UnknownUser(_) | Error::Identity(_)) => self.fetch(id)?.roster,
-            group => group?.roster,
+            Err(Error::UnknownUser(_) | Error::Identity(_)) => self.fetch(id)?.log,
+            group => group?.log,
         };
-        let address = roster.address.as_deref().map(Address::decode).transpose();
-        Ok(Holder {
-            id,
-            generation: roster.generation,
-            address: address.map_err(Error::bad_reply)?,
-        })
+        let address = log.address.as_deref().map(Address::decode).transpose();
+        Ok(Holder { id, generation: log.generation, address: address.map_err(Error::bad_reply)? })
     }
 
     /// Whether the cloud's log of a group still leads to or past what `holder` was made from.
     pub(super) fn log_reaches(&mut self, holder: &Holder) -> Result<bool> {
-        let roster = match self.fetch(holder.id) {
+        let log = match self.fetch(holder.id) {
             Err(error) if error.refusal() == Some(Refusal::NotFound) => return Ok(false),
-            group => group?.roster,
+            group => group?.log,
         };
-        let same_key = holder.address.as_ref().is_none_or(|it| Some(it.encode()) == roster.address);
-        Ok(roster.generation > holder.generation
-            || roster.generation == holder.generation && same_key)
+        let same_key = holder.address.as_ref().is_none_or(|it| Some(it.encode()) == log.address);
+        Ok(log.generation > holder.generation || log.generation == holder.generation && same_key)
     }
 
     /// Keys that don't open count as none, or a member who sealed rubbish could hide other grants.
@@ -202,20 +197,20 @@ impl Client {
     /// provider named when the id was worked out.
     fn fetch(&mut self, group: Id) -> Result<Checked> {
         let state = self.call(&GetGroup { group })?;
-        let roster = Roster::replay(self.transport.deployment, group, &state.log);
-        let roster = roster.map_err(|fault| Error::BadReply(format!("a group's log: {fault}")))?;
-        if roster.initiator.is_none() {
+        let log = GroupLog::replay(self.transport.deployment, group, &state.log);
+        let log = log.map_err(|fault| Error::BadReply(format!("a group's log: {fault}")))?;
+        if log.initiator.is_none() {
             return Err(Error::bad_reply("a group's log is empty"));
         }
         let sealed_keys = state.keys;
-        Ok(Checked { roster, sealed_keys })
+        Ok(Checked { log, sealed_keys })
     }
 
     /// Fetches a group, and gives it a new key if it lacks one and this user is a member.
     fn keyed(&mut self, id: Id) -> Result<Checked> {
         let step = |client: &mut Self| {
             let group = client.fetch(id)?;
-            if group.roster.address.is_some() || !group.roster.has(client.id()) {
+            if group.log.address.is_some() || !group.log.has(client.id()) {
                 return Ok(group);
             }
             // A member who sealed rubbish mustn't be able to block the key that follows them.
@@ -223,13 +218,13 @@ impl Client {
             ring.drain(..ring.len().saturating_sub(KEYS_KEPT - 1));
             let inbox = Inbox::generate(&mut client.rng);
             let address = inbox.address().encode();
-            ring.push((group.roster.generation, inbox));
+            ring.push((group.log.generation, inbox));
             // The key is sealed to this user too, so the key file needn't hold it.
             let mut keys = Vec::new();
-            for member in &group.roster.members {
+            for member in &group.log.members {
                 keys.push(client.seal_ring(id, &client.confirm(member)?, &ring)?);
             }
-            client.extend(id, group.roster.head, Change::NewKey { address }, keys)?;
+            client.extend(id, group.log.head, Change::NewKey { address }, keys)?;
             client.fetch(id)
         };
         self.until_current(step, |_| Ok(()))
@@ -250,15 +245,15 @@ impl Client {
     }
 
     /// It doesn't matter who sealed the keys, since the newest must be the one in the log.
-    fn ring(&self, Checked { roster, sealed_keys }: &Checked) -> Result<Ring> {
+    fn ring(&self, Checked { log, sealed_keys }: &Checked) -> Result<Ring> {
         let outsider = || Error::not_allowed("only a member has the group's keys");
         let signed = Signed::decode(sealed_keys.as_ref().ok_or_else(outsider)?)?;
         let kind = Kind::CLOUD_GROUP_KEYS;
         let verified = signed.verify(kind, self.transport.deployment, self.id())?;
         let unsealing = &self.file.keys.inbox.unsealing;
-        let ring = Ring::decode(&verified.unseal(unsealing, roster.id.as_bytes())?)?;
+        let ring = Ring::decode(&verified.unseal(unsealing, log.id.as_bytes())?)?;
         let newest = ring.last().map(|(_, inbox)| inbox.address().encode());
-        if roster.address.is_some() && newest != roster.address {
+        if log.address.is_some() && newest != log.address {
             return Err(Error::bad_reply("a group's key is not the one in its log"));
         }
         Ok(ring)

@@ -37,7 +37,7 @@ records! {
         pub(crate) batches: Secret,
         pub(crate) label_offset: i64,
         pub(crate) epochs: Vec<Epoch>,
-        pub(crate) grants: Vec<Given>,
+        pub(crate) grants: Vec<OwnedGrant>,
         /// A revoked token opens the last epoch, and there is no room for another.
         pub(crate) exhausted: bool,
         pub(crate) revision: Id,
@@ -57,9 +57,9 @@ records! {
         pub(crate) index: Secret,
     }
 
-    /// A grant that the owner has made.
+    /// A grant, as its owner's key file holds it.
     #[derive(Clone)]
-    pub(crate) struct Given {
+    pub(crate) struct OwnedGrant {
         pub(crate) id: Id,
         pub(crate) grantee: Grantee,
         pub(crate) access: Access,

@@ -95,12 +95,12 @@ impl Client {
 
     fn revoke_lost_groups(&mut self, name: &str) -> Result<()> {
         let mut lost: Vec<Id> = Vec::new();
-        for given in self.file.stream(name)?.grants.clone() {
-            if matches!(given.grantee, Grantee::Group { .. }) && !self.log_reaches(&given.holder)? {
-                lost.push(given.id);
+        for grant in self.file.stream(name)?.grants.clone() {
+            if matches!(grant.grantee, Grantee::Group { .. }) && !self.log_reaches(&grant.holder)? {
+                lost.push(grant.id);
             }
         }
-        self.revoke_if(name, |given| lost.contains(&given.id))
+        self.revoke_if(name, |grant| lost.contains(&grant.id))
     }
 }
 

@@ -23,11 +23,11 @@ use crate::protocol::signed::Signed;
 /// stream's name. It keeps up with new epochs and keys by itself.
 pub struct Shared {
     owner: Id,
-    latest: Mutex<Arc<Received>>,
+    latest: Mutex<Arc<ReceivedGrant>>,
 }
 
-/// A grant, as one revision of its stream has it.
-pub(crate) struct Received {
+/// A grant, as its grantee has it for one revision of the stream.
+pub(crate) struct ReceivedGrant {
     pub(crate) stream: Id,
     pub(crate) grant: Id,
     pub(crate) revision: Id,
@@ -66,7 +66,7 @@ impl Shared {
         }
     }
 
-    pub(crate) fn latest(&self) -> Arc<Received> {
+    pub(crate) fn latest(&self) -> Arc<ReceivedGrant> {
         self.latest.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
@@ -101,7 +101,7 @@ impl Client {
     }
 
     /// All of `owner`'s grants, or `only` the one with this stream and id.
-    fn receive(&mut self, owner: Id, only: Option<(Id, Id)>) -> Result<Vec<Received>> {
+    fn receive(&mut self, owner: Id, only: Option<(Id, Id)>) -> Result<Vec<ReceivedGrant>> {
         let mut from = only.unwrap_or((Id::new([0; 16]), Id::new([0; 16])));
         let (mut all, mut rings) = (Vec::new(), HashMap::new());
         loop {
@@ -136,7 +136,7 @@ impl Client {
         owner: Id,
         offer: &Offer,
         rings: &mut HashMap<Id, Ring>,
-    ) -> Result<Option<Received>> {
+    ) -> Result<Option<ReceivedGrant>> {
         let inbox = if offer.grantee == self.id() {
             Some(&self.file.keys.inbox)
         } else {
@@ -159,7 +159,7 @@ impl Client {
         if let Opening::Readings { indexes } = &note.opening {
             at_most("the number of epochs", indexes.len(), MAX_EPOCHS)?;
         }
-        Ok(Some(Received {
+        Ok(Some(ReceivedGrant {
             stream: offer.stream,
             grant: offer.grant,
             revision: offer.revision,

@@ -205,7 +205,7 @@ impl Client {
             settings: stream.settings(),
             keys: stream.epochs.iter().map(|epoch| epoch.data.public_key()).collect(),
             rekeys,
-            grants: self.permits(stream)?,
+            grants: self.cloud_grants(stream)?,
         })
     }
 }

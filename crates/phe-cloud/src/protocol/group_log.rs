@@ -48,7 +48,7 @@ pub(crate) struct Member {
 }
 
 /// A group, as its log leaves it.
-pub(crate) struct Roster {
+pub(crate) struct GroupLog {
     deployment: SetupId,
     pub(crate) id: Id,
     pub(crate) initiator: Option<(Member, Admission)>,
@@ -66,10 +66,10 @@ pub(crate) fn group_id(initiator: Id, name: &str) -> Id {
     Id::derive("cloud group", &[initiator.as_bytes(), name.as_bytes()].concat())
 }
 
-impl Roster {
+impl GroupLog {
     pub(crate) fn replay(deployment: SetupId, id: Id, log: &[Blob]) -> Result<Self> {
         at_most("the length of a group's log", log.len(), MAX_GROUP_ENTRIES)?;
-        let mut roster = Self {
+        let mut group = Self {
             deployment,
             id,
             initiator: None,
@@ -80,9 +80,9 @@ impl Roster {
             len: 0,
         };
         for entry in log {
-            roster.apply(&Signed::decode(entry)?)?;
+            group.apply(&Signed::decode(entry)?)?;
         }
-        Ok(roster)
+        Ok(group)
     }
 
     pub(crate) fn has(&self, id: Id) -> bool {

@@ -109,11 +109,11 @@ records! {
         pub(crate) keys: Vec<Blob>,
         /// Epochs in order, each with the token that moves it to its key above.
         pub(crate) rekeys: Vec<(u32, Blob)>,
-        pub(crate) grants: Vec<Permit>,
+        pub(crate) grants: Vec<CloudGrant>,
     }
 
     /// A grant, as the cloud holds it.
-    pub(crate) struct Permit {
+    pub(crate) struct CloudGrant {
         pub(crate) id: Id,
         /// A user or a group.
         pub(crate) grantee: Id,

@@ -6,7 +6,7 @@ use super::store::{Db, damaged, params};
 use super::tree::Tree;
 use crate::error::{OUT_OF_STEP, Refusal, Result};
 use crate::protocol::field::{Blob, Field};
-use crate::protocol::messages::{Permit, Settings, Span, Target};
+use crate::protocol::messages::{CloudGrant, Settings, Span, Target};
 
 pub(super) struct Stream {
     pub(super) id: Id,
@@ -64,7 +64,7 @@ impl Stream {
         db: &mut Db,
         target: Target,
         caller: Id,
-    ) -> Result<(Self, Option<Permit>)> {
+    ) -> Result<(Self, Option<CloudGrant>)> {
         let Some((grant, revision)) = target.grant else {
             let stream = Self::owned(db, target.stream, caller)?;
             stream.check_epochs(target.epochs as usize)?;
@@ -79,7 +79,7 @@ impl Stream {
         if revision != stream.revision {
             return Err(Refusal::Outdated.because("the grant has changed: fetch it again"));
         }
-        Ok((stream, Some(Permit::decode(&permit).map_err(damaged)?)))
+        Ok((stream, Some(CloudGrant::decode(&permit).map_err(damaged)?)))
     }
 
     fn check_epochs(&self, known: usize) -> Result<()> {

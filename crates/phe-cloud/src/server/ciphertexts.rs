@@ -8,7 +8,7 @@ use super::access::in_mode;
 use super::store::damaged;
 use crate::error::{Refusal, Result};
 use crate::protocol::field::Blob;
-use crate::protocol::messages::{Permit, Settings, Total};
+use crate::protocol::messages::{CloudGrant, Settings, Total};
 
 /// The work of one request. The unit is decoding one part of a standard ciphertext.
 const MAX_WORK: usize = 400_000;
@@ -81,7 +81,7 @@ fn sum_bytes<M: Mode>(totals: &[Blob]) -> Result<Blob> {
     Ok(sum::<M>(totals)?.to_bytes())
 }
 
-pub(super) fn token(permit: &Permit, epoch: u32) -> Result<ShareToken> {
+pub(super) fn token(permit: &CloudGrant, epoch: u32) -> Result<ShareToken> {
     let token = permit.tokens.get(epoch as usize);
     decode(token.ok_or_else(|| damaged("a token is missing"))?)
 }
@@ -89,7 +89,7 @@ pub(super) fn token(permit: &Permit, epoch: u32) -> Result<ShareToken> {
 /// Each of the sums, for the owner or for the holder of `permit`.
 pub(super) fn totals(
     settings: Settings,
-    permit: Option<&Permit>,
+    permit: Option<&CloudGrant>,
     sums: &[Vec<Terms>],
 ) -> Result<Vec<Total>> {
     let total = |index: usize| {

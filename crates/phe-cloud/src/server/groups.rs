@@ -6,7 +6,7 @@ use super::service::{Call, check_size};
 use super::store::{Db, Lock, damaged, params};
 use crate::error::{Refusal, Result};
 use crate::protocol::field::{Blob, Field};
-use crate::protocol::group_log::{Change, Roster};
+use crate::protocol::group_log::{Change, GroupLog};
 use crate::protocol::identity::Address;
 use crate::protocol::messages::{ChangeGroup, GetGroup, GroupState};
 use crate::protocol::signed::Signed;
@@ -46,7 +46,7 @@ pub(super) fn change(call: &mut Call<'_>, request: ChangeGroup) -> Result<()> {
         if !log.is_empty() && db.first::<Id>(sql, &params![&caller, &group])?.is_none() {
             return Err(Refusal::Forbidden.because("only a member may change the group"));
         }
-        let mut roster = Roster::replay(deployment, group, &log).map_err(damaged)?;
+        let mut roster = GroupLog::replay(deployment, group, &log).map_err(damaged)?;
         let lacking = match roster.apply(&signed)? {
             Change::Found { .. } => {
                 put_member(db, group, caller, &[])?;

@@ -6,7 +6,7 @@ use super::service::Call;
 use super::store::{damaged, params};
 use crate::error::Result;
 use crate::protocol::field::{Blob, Field};
-use crate::protocol::messages::{Offer, Offers, OffersPage, Permit};
+use crate::protocol::messages::{CloudGrant, Offer, Offers, OffersPage};
 
 const PAGE: usize = 128;
 
@@ -21,7 +21,7 @@ pub(super) fn list(call: &mut Call<'_>, Offers { owner, from }: Offers) -> Resul
         let mut offers = Vec::new();
         for (stream, revision, permit) in db.all::<(Id, Id, Blob)>(sql, &params)? {
             // The tokens stay here: with one, the grantee could open the whole epoch.
-            let permit = Permit::decode(&permit).map_err(damaged)?;
+            let permit = CloudGrant::decode(&permit).map_err(damaged)?;
             offers.push(Offer {
                 stream,
                 grant: permit.id,

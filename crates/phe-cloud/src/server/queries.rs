@@ -10,7 +10,9 @@ use super::store::{Db, damaged};
 use super::tree::{Outline, places};
 use crate::error::{Refusal, Result};
 use crate::protocol::limits::{MAX_BATCH, MAX_SPANS, MAX_SUMS};
-use crate::protocol::messages::{Permit, Readings, ReadingsPage, Row, Scope, Span, Sums, Total};
+use crate::protocol::messages::{
+    CloudGrant, Readings, ReadingsPage, Row, Scope, Span, Sums, Total,
+};
 
 /// The readings of a page that must be re-encrypted one by one.
 const REENCRYPTED_PAGE: usize = 256;
@@ -122,7 +124,7 @@ pub(super) fn readings(call: &mut Call<'_>, request: Readings) -> Result<Reading
     Ok(ReadingsPage { rows, next })
 }
 
-fn check_scope(permit: Option<&Permit>, epoch: usize, span: &Span) -> Result<()> {
+fn check_scope(permit: Option<&CloudGrant>, epoch: usize, span: &Span) -> Result<()> {
     let within = |granted: &Span| granted.first <= span.first && span.last <= granted.last;
     match permit.map(|permit| &permit.scope) {
         None => Ok(()),

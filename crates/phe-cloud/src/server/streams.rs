@@ -14,7 +14,9 @@ use super::store::{Db, Lock, params};
 use crate::error::{Refusal, Result};
 use crate::protocol::field::Field;
 use crate::protocol::limits::{MAX_EPOCHS, MAX_GRANTS};
-use crate::protocol::messages::{Configure, DeleteStream, GetStream, Permit, Scope, StreamState};
+use crate::protocol::messages::{
+    CloudGrant, Configure, DeleteStream, GetStream, Scope, StreamState,
+};
 
 /// Enough for every epoch's index key. It keeps a page of offers within a reply.
 const MAX_NOTE_LEN: usize = 12 << 10;
@@ -90,7 +92,7 @@ fn check<M: Mode>(request: &Configure) -> Result<()> {
     parallel::map(request.grants.len(), 1, permit).into_iter().collect()
 }
 
-fn check_permit(permit: &Permit, keys: &[PublicKey<Sharing>]) -> Result<()> {
+fn check_permit(permit: &CloudGrant, keys: &[PublicKey<Sharing>]) -> Result<()> {
     check_size("the length of a grant's note", permit.note.len(), MAX_NOTE_LEN)?;
     fe_core::Error::check_range("a group's generation", permit.generation, 0..=u32::MAX.into())?;
     let uncovered = matches!(&permit.scope, Scope::Readings { spans } if spans.len() != keys.len());

@@ -33,8 +33,8 @@ fn total() -> Total {
     Total { count: 0x40, sums: vec![(0x41, vec![0x42])] }
 }
 
-fn permit(scope: Scope) -> Permit {
-    Permit {
+fn permit(scope: Scope) -> CloudGrant {
+    CloudGrant {
         id: id(0x50),
         grantee: id(0x51),
         generation: 0x52,

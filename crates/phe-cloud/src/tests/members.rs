@@ -4,7 +4,7 @@ use envelope::{SigningKey, VerifyingKey};
 use phe_cloud::server::Server;
 
 use super::world::*;
-use crate::protocol::group_log::{Change, Roster, group_id};
+use crate::protocol::group_log::{Change, GroupLog, group_id};
 use crate::protocol::messages::GetGroup;
 use crate::{Access, Admission, Client, Error, Mode, Refusal};
 
@@ -12,7 +12,7 @@ use crate::{Access, Admission, Client, Error, Mode, Refusal};
 fn admit_by_hand(bob: &mut Client, name: &str, key: VerifyingKey) -> Result<(), Error> {
     let group = group_id(bob.file.keys.signing.verifying_key().id(), "g");
     let log = bob.call(&GetGroup { group })?.log;
-    let head = Roster::replay(bob.transport.deployment, group, &log).unwrap().head;
+    let head = GroupLog::replay(bob.transport.deployment, group, &log).unwrap().head;
     let change = Change::Admit { name: name.into(), key };
     bob.extend(group, head, change, vec![(key.id(), vec![7; 40])])
 }

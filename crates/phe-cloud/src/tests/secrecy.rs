@@ -6,12 +6,13 @@ use fe_core::conformance::mend_checksum;
 
 use super::world::*;
 use crate::protocol::field::Field;
-use crate::protocol::messages::Permit;
+use crate::protocol::messages::CloudGrant;
 use crate::{Access, Admission, Mode, Reading};
 
 /// The only grant's token for each epoch.
 fn tokens(world: &World) -> Vec<ShareToken> {
-    let permit = Permit::decode(&world.database.query("SELECT permit FROM permits")[0][0]).unwrap();
+    let permit =
+        CloudGrant::decode(&world.database.query("SELECT permit FROM permits")[0][0]).unwrap();
     permit.tokens.iter().map(|token| ShareToken::from_bytes(token).unwrap()).collect()
 }
 

@@ -11,7 +11,7 @@ use crate::client::grants::note_context;
 use crate::client::groups::Ring;
 use crate::client::time::Interval;
 use crate::protocol::field::{Blob, Field};
-use crate::protocol::group_log::{Change, Entry, Roster, group_id};
+use crate::protocol::group_log::{Change, Entry, GroupLog, group_id};
 use crate::protocol::messages::*;
 use crate::protocol::signed::now;
 use crate::{Access, Admission, Client, Error, Group, Refusal};
@@ -41,7 +41,7 @@ struct Scene {
     world: World,
     clients: [Client; 3],
     group: Group,
-    roster: Roster,
+    log: GroupLog,
 }
 
 impl Scene {
@@ -56,8 +56,8 @@ impl Scene {
         alice.grant("s", &group, Access::Readings, ..).unwrap();
         let id = group_id(bob.file.card().id(), "g");
         let log = bob.call(&GetGroup { group: id }).unwrap().log;
-        let roster = Roster::replay(bob.transport.deployment, id, &log).unwrap();
-        Self { world, clients: [alice, bob, carol], group, roster }
+        let log = GroupLog::replay(bob.transport.deployment, id, &log).unwrap();
+        Self { world, clients: [alice, bob, carol], group, log }
     }
 }
 
@@ -106,15 +106,15 @@ fn admission(bob: &mut Client, carol: &Client, group: Id, entry: Blob, ring: Blo
     ChangeGroup { group, entry, keys: vec![(card.id(), keys)] }
 }
 
-fn honest_admission(bob: &mut Client, carol: &Client, roster: &Roster) -> (Blob, Blob) {
+fn honest_admission(bob: &mut Client, carol: &Client, log: &GroupLog) -> (Blob, Blob) {
     let change = Change::Admit { name: "carol".into(), key: carol.file.card().verifying };
     let ring: Ring = vec![(1, bob.shared_by("alice").unwrap()[0].latest().inbox.clone())];
-    (Entry { previous: roster.head, change }.encode(), ring.encode())
+    (Entry { previous: log.head, change }.encode(), ring.encode())
 }
 
 #[test]
 fn a_damaged_write_is_refused_or_carried_out() {
-    let Scene { world, clients: [mut alice, mut bob, carol], roster, .. } = Scene::new();
+    let Scene { world, clients: [mut alice, mut bob, carol], log, .. } = Scene::new();
     let mut owned = alice.file.stream("s").unwrap().clone();
     let spans = vec![owned.indexes()[0].span(Interval { first: 10, last: 19 })];
     let (stream, buckets) = (owned.id, vec![(7, spans.clone())]);
@@ -126,14 +126,14 @@ fn a_damaged_write_is_refused_or_carried_out() {
     send(&world, &mut alice, &Delete { stream, id: ID, spans }, true);
     send(&world, &mut alice, &CloseBuckets { stream, buckets }, true);
     send(&world, &mut alice, &DeleteStream { stream }, true);
-    let (entry, ring) = honest_admission(&mut bob, &carol, &roster);
-    let change = admission(&mut bob, &carol, roster.id, entry, ring);
+    let (entry, ring) = honest_admission(&mut bob, &carol, &log);
+    let change = admission(&mut bob, &carol, log.id, entry, ring);
     send(&world, &mut bob, &change, true);
 }
 
 #[test]
 fn a_damaged_query_is_refused_or_answered() {
-    let Scene { world, clients: [mut alice, mut bob, _], roster, .. } = Scene::new();
+    let Scene { world, clients: [mut alice, mut bob, _], log, .. } = Scene::new();
     let shared = bob.shared_by("alice").unwrap().remove(0);
     let view = bob.view((&shared).into()).unwrap();
     let (target, own) = (view.target, alice.view("s".into()).unwrap().target);
@@ -144,15 +144,15 @@ fn a_damaged_query_is_refused_or_answered() {
     send(&world, &mut bob, &Sums { target, counts_only: false, ranges: vec![vec![span]] }, false);
     send(&world, &mut bob, &Readings { target, epoch: 0, span, from: vec![0] }, false);
     send(&world, &mut bob, &Offers { owner, from: (ID, ID) }, false);
-    send(&world, &mut bob, &GetGroup { group: roster.id }, false);
+    send(&world, &mut bob, &GetGroup { group: log.id }, false);
 }
 
 #[test]
 fn a_members_damaged_entry_or_keys_never_stop_the_others() {
-    let Scene { world, clients: [mut alice, mut bob, mut carol], group, roster } = Scene::new();
-    let (entry, ring) = honest_admission(&mut bob, &carol, &roster);
+    let Scene { world, clients: [mut alice, mut bob, mut carol], group, log } = Scene::new();
+    let (entry, ring) = honest_admission(&mut bob, &carol, &log);
     let mut admit = |entry, ring| {
-        let request = admission(&mut bob, &carol, roster.id, entry, ring);
+        let request = admission(&mut bob, &carol, log.id, entry, ring);
         let accepted = accepted(bob.call(&request));
         if accepted {
             alice.members(&group).unwrap();
