@@ -1,19 +1,10 @@
 //! The client engine, which is the only place where keys are.
 
-mod data_key;
-pub(crate) mod grants;
-pub(crate) mod groups;
-pub(crate) mod index;
-pub(crate) mod key_file;
-mod owned;
-mod queries;
-mod recovery;
+pub(crate) mod calls;
+pub(crate) mod keys;
 mod results;
-mod shared;
-mod streams;
 pub(crate) mod time;
 mod transport;
-mod view;
 
 use std::fmt;
 
@@ -22,16 +13,16 @@ use fe_core::stored::Kind;
 use rand::rngs::StdRng;
 use rand::{CryptoRng, RngExt, SeedableRng};
 
-pub use self::grants::{Access, Grant, Grantee};
-pub use self::groups::Group;
-pub use self::key_file::KeyFile;
-pub use self::owned::StreamOptions;
+pub use self::calls::grants::{Access, Grant, Grantee};
+pub use self::calls::groups::Group;
+pub use self::calls::shared::Shared;
+pub use self::calls::view::Source;
+pub use self::keys::key_file::KeyFile;
+pub use self::keys::owned::StreamOptions;
 pub use self::results::{Bucket, Reading, Summary};
-pub use self::shared::Shared;
 pub use self::time::Grid;
 pub use self::transport::ClientOptions;
 use self::transport::Transport;
-pub use self::view::Source;
 use crate::error::{Error, Refusal, Result};
 use crate::protocol::field::{Blob, Field};
 use crate::protocol::identity::{Address, Card, IdentityProvider};

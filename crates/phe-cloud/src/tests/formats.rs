@@ -4,8 +4,8 @@ use envelope::{Envelope, VerifyingKey};
 use fe_core::stored::Kind;
 use fe_core::{Stored, conformance};
 
-use crate::client::index::Index;
-use crate::client::key_file::Keys;
+use crate::client::keys::index::Index;
+use crate::client::keys::key_file::Keys;
 use crate::protocol::field::Field;
 use crate::protocol::messages::{Append, Reply, Request};
 use crate::protocol::signed::Signed;

@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use super::world::seeded;
-use crate::client::index::{Index, Secret};
+use crate::client::keys::index::{Index, Secret};
 
 #[test]
 fn tags_are_in_exactly_the_order_of_their_times() {

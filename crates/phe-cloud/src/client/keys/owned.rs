@@ -5,10 +5,10 @@ use envelope::Id;
 use rand::{CryptoRng, RngExt};
 
 use super::data_key::DataKey;
-use super::grants::{Access, Grantee};
 use super::index::{Index, Secret};
-use super::time::{Grid, Interval, MAX_NUMBER};
 use crate::Mode;
+use crate::client::calls::grants::{Access, Grantee};
+use crate::client::time::{Grid, Interval, MAX_NUMBER};
 use crate::protocol::field::records;
 use crate::protocol::identity::Address;
 use crate::protocol::limits::MAX_EPOCHS;

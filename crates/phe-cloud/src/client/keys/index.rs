@@ -10,7 +10,7 @@ use rand::CryptoRng;
 use sha2::Sha256;
 use zeroize::Zeroizing;
 
-use super::time::Interval;
+use crate::client::time::Interval;
 use crate::error::{Error, Result};
 use crate::protocol::field::Field;
 use crate::protocol::messages::{SealedTime, Span, Tag};

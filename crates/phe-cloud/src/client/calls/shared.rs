@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use envelope::Id;
 use fe_core::stored::Kind;
 
-use super::Client;
 use super::grants::{Access, Note, Opening, note_context};
 use super::groups::Ring;
-use super::key_file::Inbox;
-use super::time::Grid;
+use crate::client::Client;
+use crate::client::keys::key_file::Inbox;
+use crate::client::time::Grid;
 use crate::error::{Error, Refusal, Result};
 use crate::protocol::field::Field;
 use crate::protocol::limits::{MAX_EPOCHS, at_most};

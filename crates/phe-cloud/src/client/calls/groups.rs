@@ -3,9 +3,9 @@
 use envelope::Id;
 use fe_core::stored::Kind;
 
-use super::Client;
-use super::key_file::Inbox;
-use super::owned::{Holder, OwnedGrant};
+use crate::client::Client;
+use crate::client::keys::key_file::Inbox;
+use crate::client::keys::owned::{Holder, OwnedGrant};
 use crate::error::{Error, Refusal, Result};
 use crate::protocol::field::{Blob, Field, records};
 use crate::protocol::group_log::{Admission, Change, Entry, GroupLog, Member, group_id};

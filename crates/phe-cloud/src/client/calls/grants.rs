@@ -6,13 +6,13 @@ use envelope::Id;
 use fe_core::Stored;
 use fe_core::stored::Kind;
 
-use super::Client;
 use super::groups::Group;
-use super::index::Secret;
-use super::owned::{Holder, Owned, OwnedGrant, spans};
 use super::queries::in_requests;
-use super::time::{Grid, Interval};
 use crate::Mode;
+use crate::client::Client;
+use crate::client::keys::index::Secret;
+use crate::client::keys::owned::{Holder, Owned, OwnedGrant, spans};
+use crate::client::time::{Grid, Interval};
 use crate::error::{Error, Result};
 use crate::protocol::field::{Field, choice, records};
 use crate::protocol::limits::{MAX_GRANTS, at_most};

@@ -2,9 +2,9 @@
 
 use envelope::Id;
 
-use super::Client;
 use super::grants::Grantee;
-use super::owned::Owned;
+use crate::client::Client;
+use crate::client::keys::owned::Owned;
 use crate::error::{Error, Refusal, Result};
 use crate::protocol::field::Blob;
 use crate::protocol::messages::{Configure, DeleteStream, GetStream, StreamState};

@@ -5,12 +5,12 @@ use std::ops::RangeBounds;
 use envelope::Id;
 use fe_core::check_entries;
 
-use super::data_key::DataKey;
-use super::index::Index;
-use super::owned::{Owned, StreamOptions, spans};
-use super::time::Interval;
-use super::{Client, Reading};
 use crate::Mode;
+use crate::client::keys::data_key::DataKey;
+use crate::client::keys::index::Index;
+use crate::client::keys::owned::{Owned, StreamOptions, spans};
+use crate::client::time::Interval;
+use crate::client::{Client, Reading};
 use crate::error::{Error, Result};
 use crate::protocol::limits::{MAX_BATCH, MAX_EPOCHS, check_name};
 use crate::protocol::messages::{Append, Configure, Delete, DeleteStream, Row};
@@ -181,7 +181,7 @@ impl Client {
     }
 
     /// Sends the change that the cloud has not acknowledged, if there is one.
-    pub(super) fn sync(&mut self, name: &str) -> Result<()> {
+    pub(crate) fn sync(&mut self, name: &str) -> Result<()> {
         if self.file.stream(name)?.is_confirmed() {
             return Ok(());
         }

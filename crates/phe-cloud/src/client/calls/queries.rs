@@ -5,11 +5,11 @@
 
 use std::ops::{Range, RangeBounds};
 
-use super::index::Index;
-use super::owned::spans;
-use super::time::Interval;
 use super::view::View;
-use super::{Bucket, Client, Reading, Source, Summary};
+use crate::client::keys::index::Index;
+use crate::client::keys::owned::spans;
+use crate::client::time::Interval;
+use crate::client::{Bucket, Client, Reading, Source, Summary};
 use crate::error::{Error, Refusal, Result};
 use crate::protocol::field::Blob;
 use crate::protocol::limits::{MAX_BATCH, MAX_SPANS, MAX_SUMS};

@@ -2,11 +2,11 @@
 
 use ec_phe::ReceivingKey;
 
-use super::data_key::{DataKey, receive};
 use super::grants::Opening;
-use super::index::Index;
-use super::time::{Grid, Interval};
-use super::{Client, Shared, Summary};
+use crate::client::keys::data_key::{DataKey, receive};
+use crate::client::keys::index::Index;
+use crate::client::time::{Grid, Interval};
+use crate::client::{Client, Shared, Summary};
 use crate::error::{Error, Result};
 use crate::protocol::messages::{Target, Total};
 
