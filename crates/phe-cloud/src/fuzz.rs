@@ -2,8 +2,8 @@
 
 use fe_core::Error;
 
-use crate::client::calls::grants::Note;
-use crate::client::calls::groups::Ring;
+use crate::client::keys::inbox::Ring;
+use crate::client::keys::note::Note;
 use crate::protocol::field::{Blob, Field};
 use crate::protocol::group_log::Entry;
 use crate::protocol::identity::{Address, Listing};

@@ -1,165 +1,20 @@
-//! The client engine, which is the only place where keys are.
+//! The client, which is the only place where keys are.
+//!
+//! `calls` has the methods of `Client`. They take secrets from `keys`, and reach the cloud through
+//! `transport`; those two know nothing of each other or of `calls`. The other modules hold the plain
+//! values that users pass and get back.
 
-pub(crate) mod calls;
+mod access;
+mod calls;
 pub(crate) mod keys;
 mod results;
 pub(crate) mod time;
 mod transport;
 
-use std::fmt;
-
-use envelope::{Envelope, Id, Route};
-use fe_core::stored::Kind;
-use rand::rngs::StdRng;
-use rand::{CryptoRng, RngExt, SeedableRng};
-
-pub use self::calls::grants::{Access, Grant, Grantee};
-pub use self::calls::groups::Group;
-pub use self::calls::shared::Shared;
-pub use self::calls::view::Source;
+pub use self::access::{Access, Grantee, Group};
+pub use self::calls::{Client, Grant, Shared, Source};
 pub use self::keys::key_file::KeyFile;
 pub use self::keys::owned::StreamOptions;
 pub use self::results::{Bucket, Reading, Summary};
 pub use self::time::Grid;
 pub use self::transport::ClientOptions;
-use self::transport::Transport;
-use crate::error::{Error, Refusal, Result};
-use crate::protocol::field::{Blob, Field};
-use crate::protocol::identity::{Address, Card, IdentityProvider};
-use crate::protocol::messages::Request;
-use crate::protocol::signed::{Signed, now};
-
-/// How often a step is tried when what it depends on keeps changing under it.
-const ATTEMPTS: usize = 4;
-
-/// One user's connection to the cloud. Its calls block.
-///
-/// Times are integers in a unit of your choice. After an error that leaves the outcome open, such as
-/// [`Error::Unreachable`] or a crash, repeat the call.
-pub struct Client {
-    pub(crate) file: KeyFile,
-    pub(crate) transport: Transport,
-    identities: Box<dyn IdentityProvider>,
-    rng: StdRng,
-    keep_keys: bool,
-}
-
-impl Client {
-    /// Connects with the default options. `rng` seeds all the client's keys and nonces.
-    ///
-    /// A change of keys or grants that was saved but not acknowledged, such as a revocation that a
-    /// crash cut short, is sent now.
-    pub fn connect<R: CryptoRng + ?Sized>(
-        url: &str,
-        keys: KeyFile,
-        identities: impl IdentityProvider + 'static,
-        rng: &mut R,
-    ) -> Result<Self> {
-        Self::connect_with(url, keys, identities, &ClientOptions::default(), rng)
-    }
-
-    /// Like [`Client::connect`], with `options`.
-    pub fn connect_with<R: CryptoRng + ?Sized>(
-        url: &str,
-        mut keys: KeyFile,
-        identities: impl IdentityProvider + 'static,
-        options: &ClientOptions,
-        rng: &mut R,
-    ) -> Result<Self> {
-        let transport = Transport::connect(url, options)?;
-        match keys.keys.deployment {
-            None => keys.update(|keys| keys.deployment = Some(transport.deployment))?,
-            Some(own) if own == transport.deployment => {}
-            Some(_) => return Err(Error::not_allowed("the key file belongs to another cloud")),
-        }
-        let mut client = Self {
-            file: keys,
-            transport,
-            identities: Box::new(identities),
-            rng: StdRng::from_rng(rng),
-            keep_keys: options.keep_keys,
-        };
-        for stream in client.streams() {
-            match client.sync(&stream) {
-                // One stream that has moved on mustn't block the rest. Each use of it says so.
-                Err(error)
-                    if matches!(error.refusal(), Some(Refusal::Conflict | Refusal::NotFound)) => {}
-                result => result?,
-            }
-        }
-        Ok(client)
-    }
-
-    pub(crate) fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply> {
-        self.transport.call(&self.file.keys.signing, request, &mut self.rng)
-    }
-
-    fn id(&self) -> Id {
-        self.file.keys.signing.verifying_key().id()
-    }
-
-    /// Refuses a `deed` that would leave the original key file behind, if this one is a copy.
-    fn check_original(&self, deed: &str) -> Result<()> {
-        if self.keep_keys {
-            let rule = format!("{deed} takes the original key file: use that, and copy it again");
-            return Err(Error::NotAllowed(rule));
-        }
-        Ok(())
-    }
-
-    fn fresh_id(&mut self) -> Id {
-        Id::new(self.rng.random())
-    }
-
-    fn lookup(&self, name: &str) -> Result<Card> {
-        let card = self.identities.lookup(name)?;
-        if card.name != name {
-            return Err(Error::Identity(format!("the card for {name:?} names {:?}", card.name)));
-        }
-        Ok(card)
-    }
-
-    pub(crate) fn route(&self, kind: Kind, recipient: Id) -> Route {
-        Route::new(kind, self.transport.deployment, self.id(), recipient)
-    }
-
-    /// Signs `secret`, and seals it to a user or a group. `context` must be given again to open it.
-    pub(crate) fn seal(
-        &mut self,
-        kind: Kind,
-        (recipient, address): (Id, &Address),
-        context: &[u8],
-        secret: &impl Field,
-    ) -> Result<Blob> {
-        let (route, body) = (self.route(kind, recipient), zeroize::Zeroizing::new(secret.encode()));
-        let key = &self.file.keys.signing;
-        let sealed = key.seal(route, now(), &body, &address.sealing, context, &mut self.rng)?;
-        Ok(self.signed(sealed).encode())
-    }
-
-    pub(crate) fn signed(&self, envelope: Envelope) -> Signed {
-        let signer = self.file.keys.signing.verifying_key();
-        Signed { signer, envelope }
-    }
-
-    /// Runs `step`, and again after `refresh` for as long as the cloud says that it is outdated.
-    fn until_current<T>(
-        &mut self,
-        mut step: impl FnMut(&mut Self) -> Result<T>,
-        mut refresh: impl FnMut(&mut Self) -> Result<()>,
-    ) -> Result<T> {
-        for _ in 1..ATTEMPTS {
-            match step(self) {
-                Err(error) if error.refusal() == Some(Refusal::Outdated) => refresh(self)?,
-                result => return result,
-            }
-        }
-        step(self)
-    }
-}
-
-impl fmt::Debug for Client {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client").field("keys", &self.file).finish_non_exhaustive()
-    }
-}

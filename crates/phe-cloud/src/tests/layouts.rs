@@ -5,9 +5,9 @@ use envelope::Id;
 use fe_core::SetupId;
 
 use super::formats::golden;
-use crate::client::calls::grants::{Note, Opening};
-use crate::client::calls::groups::Ring;
+use crate::client::keys::inbox::Ring;
 use crate::client::keys::key_file::Keys;
+use crate::client::keys::note::{Note, Opening};
 use crate::client::time::Interval;
 use crate::fuzz::LAYOUTS;
 use crate::protocol::field::{Blob, Field};

@@ -7,8 +7,8 @@ use fe_core::stored::{Kind, Reader, Writer};
 
 use super::damage::damaged;
 use super::world::*;
-use crate::client::calls::grants::note_context;
-use crate::client::calls::groups::Ring;
+use crate::client::keys::inbox::Ring;
+use crate::client::keys::note::note_context;
 use crate::client::time::Interval;
 use crate::protocol::field::{Blob, Field};
 use crate::protocol::group_log::{Change, Entry, GroupLog, group_id};

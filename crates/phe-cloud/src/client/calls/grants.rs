@@ -3,86 +3,15 @@
 use std::ops::{Range, RangeBounds, RangeInclusive};
 
 use envelope::Id;
-use fe_core::Stored;
-use fe_core::stored::Kind;
 
-use super::groups::Group;
+use super::client::Client;
 use super::queries::in_requests;
-use crate::Mode;
-use crate::client::Client;
-use crate::client::keys::index::Secret;
-use crate::client::keys::owned::{Holder, Owned, OwnedGrant, spans};
-use crate::client::time::{Grid, Interval};
+use crate::client::access::{Access, Grantee};
+use crate::client::keys::owned::{Holder, OwnedGrant, spans};
+use crate::client::time::Interval;
 use crate::error::{Error, Result};
-use crate::protocol::field::{Field, choice, records};
 use crate::protocol::limits::{MAX_GRANTS, at_most};
-use crate::protocol::messages::{CloseBuckets, CloudGrant, Scope};
-
-choice! {
-    /// Whom a grant is for.
-    #[derive(Clone, Debug, PartialEq, Eq)]
-    #[non_exhaustive]
-    pub enum Grantee {
-        /// One user.
-        User {
-            /// The name that the identity provider knows them by.
-            name: String,
-        } = 0,
-        /// Whoever is a member of a group at the time.
-        Group {
-            /// The group.
-            group: Group,
-        } = 1,
-    }
-}
-
-choice! {
-    /// What a grant opens.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    #[non_exhaustive]
-    pub enum Access {
-        /// Each reading in the range, and the sum of any part of it.
-        Readings = 0,
-        /// Only the count and the sum of each bucket that the owner has closed.
-        Aggregates = 1,
-    }
-}
-
-choice! {
-    pub(crate) enum Opening {
-        /// Each epoch's key to its tags and times.
-        Readings { indexes: Vec<Secret> } = 0,
-        Aggregates { grid: Grid, label_offset: i64 } = 1,
-    }
-}
-
-records! {
-    /// What the owner seals to a grantee.
-    pub(crate) struct Note {
-        pub(crate) stream: String,
-        pub(crate) decimals: u32,
-        pub(crate) times: Interval,
-        pub(crate) opening: Opening,
-    }
-}
-
-impl From<&str> for Grantee {
-    fn from(name: &str) -> Self {
-        Self::User { name: name.into() }
-    }
-}
-
-impl From<&String> for Grantee {
-    fn from(name: &String) -> Self {
-        name.as_str().into()
-    }
-}
-
-impl From<&Group> for Grantee {
-    fn from(group: &Group) -> Self {
-        Self::Group { group: group.clone() }
-    }
-}
+use crate::protocol::messages::{CloseBuckets, Mode};
 
 /// Access that this user has given.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -126,11 +55,6 @@ impl Grant {
     }
 }
 
-/// Ties a note to one grant, as one revision of the stream has it.
-pub(crate) fn note_context(stream: Id, grant: Id, revision: Id) -> Vec<u8> {
-    (stream, (grant, revision)).encode()
-}
-
 impl Client {
     /// Lets a user, given by name, or a [`Group`] query `range` of a stream, with readings that
     /// arrive later. The same call again gives the same grant. A stream has up to 32.
@@ -152,7 +76,7 @@ impl Client {
         let times = times.ok_or_else(|| Error::not_allowed("the range of a grant is empty"))?;
         // Readings of part of a bucket, taken from its sum, would give away the rest of it.
         if owned.options.grid.is_some() || access == Access::Aggregates {
-            grid(&owned)?.labels(owned.label_offset, times)?;
+            owned.grid()?.labels(owned.label_offset, times)?;
         }
         let holder = match &grantee {
             Grantee::Group { group } => self.group_holder(self.group_id(group)?)?,
@@ -215,7 +139,7 @@ impl Client {
     /// allows terms is an error.
     pub fn close_buckets(&mut self, stream: &str, range: Range<i64>) -> Result<u64> {
         let owned = self.current(stream)?;
-        let (grid, offset) = (grid(owned)?, owned.label_offset);
+        let (grid, offset) = (owned.grid()?, owned.label_offset);
         let (stream, indexes) = (owned.id, owned.indexes());
         grid.label(offset, range.start)?;
         grid.label(offset, range.end)?;
@@ -255,52 +179,4 @@ impl Client {
         }
         if changed { self.revise(owned) } else { Ok(()) }
     }
-
-    /// The stream's grants, as the cloud is to hold them.
-    pub(super) fn cloud_grants(&mut self, stream: &Owned) -> Result<Vec<CloudGrant>> {
-        let (indexes, mut grants) = (stream.indexes(), Vec::new());
-        for grant in &stream.grants {
-            let Some(address) = &grant.holder.address else {
-                continue;
-            };
-            let (scope, opening) = match grant.access {
-                Access::Readings => {
-                    let spans = spans(&indexes, grant.times);
-                    let indexes = stream.epochs.iter().map(|epoch| epoch.index.clone()).collect();
-                    (Scope::Readings { spans }, Opening::Readings { indexes })
-                }
-                Access::Aggregates => {
-                    let (grid, label_offset) = (grid(stream)?, stream.label_offset);
-                    let (first, last) = grid.labels(label_offset, grant.times)?;
-                    (Scope::Buckets { first, last }, Opening::Aggregates { grid, label_offset })
-                }
-            };
-            let note = Note {
-                stream: stream.name.clone(),
-                decimals: stream.options.decimals,
-                times: grant.times,
-                opening,
-            };
-            let context = note_context(stream.id, grant.id, stream.revision);
-            let kind = Kind::CLOUD_GRANT_NOTE;
-            let tokens =
-                stream.epochs.iter().map(|epoch| epoch.data.share_token(&address.recipient));
-            grants.push(CloudGrant {
-                id: grant.id,
-                grantee: grant.holder.id,
-                generation: grant.holder.generation,
-                recipient: address.recipient.to_bytes(),
-                tokens: tokens.collect::<Result<_>>()?,
-                scope,
-                note: self.seal(kind, (grant.holder.id, address), &context, &note)?,
-            });
-        }
-        Ok(grants)
-    }
-}
-
-fn grid(stream: &Owned) -> Result<Grid> {
-    let missing =
-        || Error::NotAllowed(format!("the stream {:?} was made with no grid", stream.name));
-    stream.options.grid.ok_or_else(missing)
 }

@@ -1,9 +1,26 @@
-//! The methods of `Client`.
+//! The methods of `Client`, by task. A module uses only those in the paragraphs above its own.
 
-pub(crate) mod grants;
-pub(crate) mod groups;
-pub(crate) mod queries;
-pub(crate) mod recovery;
-pub(crate) mod shared;
-pub(crate) mod streams;
-pub(crate) mod view;
+mod client;
+
+mod group_keys;
+mod revisions;
+
+mod shared;
+
+mod view;
+
+mod queries;
+
+mod grants;
+
+mod appends;
+mod groups;
+mod streams;
+
+mod connect;
+mod recovery;
+
+pub use self::client::Client;
+pub use self::grants::Grant;
+pub use self::shared::Shared;
+pub use self::view::Source;

@@ -5,11 +5,12 @@
 
 use std::ops::{Range, RangeBounds};
 
-use super::view::View;
+use super::client::Client;
+use super::view::{Source, View};
 use crate::client::keys::index::Index;
 use crate::client::keys::owned::spans;
+use crate::client::results::{Bucket, Reading, Summary};
 use crate::client::time::Interval;
-use crate::client::{Bucket, Client, Reading, Source, Summary};
 use crate::error::{Error, Refusal, Result};
 use crate::protocol::field::Blob;
 use crate::protocol::limits::{MAX_BATCH, MAX_SPANS, MAX_SUMS};

@@ -2,8 +2,8 @@
 
 use envelope::Id;
 
-use super::grants::Grantee;
-use crate::client::Client;
+use super::client::Client;
+use crate::client::access::Grantee;
 use crate::client::keys::owned::Owned;
 use crate::error::{Error, Refusal, Result};
 use crate::protocol::field::Blob;
@@ -42,16 +42,6 @@ impl Client {
             }
         }
         outcome
-    }
-
-    /// Fails if the cloud has lost a change of the stream that it once acknowledged.
-    pub(super) fn check_not_behind(&mut self, name: &str) -> Result<()> {
-        let &Owned { id: stream, serial, .. } = self.file.stream(name)?;
-        if self.call(&GetStream { stream })?.is_some_and(|held| held.serial < serial) {
-            let reason = "it has been restored from a backup, and needs `Client::recover`";
-            return Err(Refusal::Conflict.because(reason));
-        }
-        Ok(())
     }
 
     fn bring_forward(&mut self, name: &str) -> Result<()> {

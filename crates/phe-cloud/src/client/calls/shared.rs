@@ -8,10 +8,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use envelope::Id;
 use fe_core::stored::Kind;
 
-use super::grants::{Access, Note, Opening, note_context};
-use super::groups::Ring;
-use crate::client::Client;
-use crate::client::keys::key_file::Inbox;
+use super::client::Client;
+use crate::client::access::Access;
+use crate::client::keys::inbox::{Inbox, Ring};
+use crate::client::keys::note::{Note, Opening, note_context};
 use crate::client::time::Grid;
 use crate::error::{Error, Refusal, Result};
 use crate::protocol::field::Field;

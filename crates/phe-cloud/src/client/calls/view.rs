@@ -2,11 +2,13 @@
 
 use ec_phe::ReceivingKey;
 
-use super::grants::Opening;
+use super::client::Client;
+use super::shared::Shared;
 use crate::client::keys::data_key::{DataKey, receive};
 use crate::client::keys::index::Index;
+use crate::client::keys::note::Opening;
+use crate::client::results::Summary;
 use crate::client::time::{Grid, Interval};
-use crate::client::{Client, Shared, Summary};
 use crate::error::{Error, Result};
 use crate::protocol::messages::{Target, Total};
 

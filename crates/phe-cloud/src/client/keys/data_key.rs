@@ -5,9 +5,9 @@ use fe_core::{SetupId, Stored};
 use platform::parallel;
 use rand::CryptoRng;
 
-use crate::Mode;
 use crate::error::{Error, OUT_OF_STEP, Result};
 use crate::protocol::field::{Blob, choice};
+use crate::protocol::messages::Mode;
 
 /// The ciphertexts that are worth a task.
 const GRAIN: usize = 16;

@@ -3,18 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
-use ec_phe::ReceivingKey;
-use envelope::{Id, SigningKey, UnsealingKey};
+use envelope::{Id, SigningKey};
 use fe_core::stored::{FRAME_LEN, Kind};
 use fe_core::{SetupId, Stored};
 use platform::fs::{Lock, clear_leftovers, save_secret};
 use rand::CryptoRng;
 use zeroize::Zeroizing;
 
+use super::inbox::Inbox;
 use super::owned::Owned;
 use crate::error::{Error, Result};
 use crate::protocol::field::{records, stored};
-use crate::protocol::identity::{Address, Card};
+use crate::protocol::identity::Card;
 use crate::protocol::limits::{at_most, check_name};
 
 const MAX_LEN: usize = 64 << 20;
@@ -32,29 +32,9 @@ records! {
         /// The streams that were deleted last, since a backup would bring them back.
         pub(crate) deleted: Vec<Id>,
     }
-
-    /// The secrets behind an [`Address`].
-    #[derive(Clone)]
-    pub(crate) struct Inbox {
-        pub(crate) unsealing: UnsealingKey,
-        pub(crate) receiving: Box<ReceivingKey>,
-    }
 }
 
 stored!(Keys, Kind::CLOUD_KEY_FILE, MAX_LEN - FRAME_LEN, crate::protocol::limits::LIMITS);
-
-impl Inbox {
-    pub(crate) fn generate<R: CryptoRng + ?Sized>(rng: &mut R) -> Self {
-        Self {
-            unsealing: UnsealingKey::generate(rng),
-            receiving: Box::new(ReceivingKey::generate(rng)),
-        }
-    }
-
-    pub(crate) fn address(&self) -> Address {
-        Address { sealing: self.unsealing.sealing_key(), recipient: self.receiving.recipient() }
-    }
-}
 
 /// A user's identity, and the keys of their streams. Without it their data is lost.
 ///
@@ -116,6 +96,12 @@ impl KeyFile {
             verifying: self.keys.signing.verifying_key(),
             address: self.keys.inbox.address(),
         }
+    }
+
+    pub(crate) fn stream_names(&self) -> Vec<String> {
+        let mut names: Vec<_> = self.keys.streams.iter().map(|it| it.name.clone()).collect();
+        names.sort();
+        names
     }
 
     pub(crate) fn stream(&self, name: &str) -> Result<&Owned> {

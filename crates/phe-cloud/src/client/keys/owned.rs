@@ -1,4 +1,5 @@
-//! A stream as its owner's key file holds it. The file leads, and the cloud follows.
+//! A stream as its owner's key file holds it. A change is saved there first, and then sent to the
+//! cloud.
 
 use ec_phe::Split;
 use envelope::Id;
@@ -6,13 +7,13 @@ use rand::{CryptoRng, RngExt};
 
 use super::data_key::DataKey;
 use super::index::{Index, Secret};
-use crate::Mode;
-use crate::client::calls::grants::{Access, Grantee};
+use crate::client::access::{Access, Grantee};
 use crate::client::time::{Grid, Interval, MAX_NUMBER};
+use crate::error::{Error, Result};
 use crate::protocol::field::records;
 use crate::protocol::identity::Address;
 use crate::protocol::limits::MAX_EPOCHS;
-use crate::protocol::messages::{Settings, Span};
+use crate::protocol::messages::{Mode, Settings, Span};
 
 /// Enough to re-key every epoch of a full stream between two backups.
 const MAX_RETIRED: usize = MAX_EPOCHS;
@@ -177,6 +178,11 @@ impl Owned {
             split: self.options.split,
             min_count: self.options.grid.map(|grid| grid.min_count()),
         }
+    }
+
+    pub(crate) fn grid(&self) -> Result<Grid> {
+        let rule = || format!("the stream {:?} was made with no grid", self.name);
+        self.options.grid.ok_or_else(|| Error::NotAllowed(rule()))
     }
 
     pub(crate) fn indexes(&self) -> Vec<Index> {
