@@ -1,0 +1,7 @@
+//! The `keyhole` program, as its users run it: each step is a process, in the folder of one party.
+
+#![cfg(test)]
+
+mod general;
+#[allow(dead_code, reason = "for the groups of commands")]
+mod party;
