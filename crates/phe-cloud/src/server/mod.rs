@@ -4,6 +4,8 @@ mod access;
 mod appends;
 mod buckets;
 mod ciphertexts;
+#[doc(hidden)] // For Keyhole's programs: no promise.
+pub mod command;
 mod groups;
 mod http;
 mod offers;
