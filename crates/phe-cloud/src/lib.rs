@@ -10,11 +10,14 @@ mod protocol;
 pub mod server;
 #[cfg(feature = "server")]
 pub mod sql;
+#[cfg(feature = "testing")]
+#[doc(hidden)] // For Keyhole's tests: no promise.
+pub mod testing;
 #[cfg(test)]
 #[cfg(feature = "server")]
 mod tests;
 
-// The tests share their set-up with those that use the crate from outside.
+// In the tests inside the crate, this name must not reach the copy that is a dev-dependency.
 #[cfg(test)]
 extern crate self as phe_cloud;
 

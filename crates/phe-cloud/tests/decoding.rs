@@ -2,12 +2,10 @@
 #![cfg(test)]
 #![allow(unsafe_code)]
 
-#[path = "cloud/damage.rs"]
-mod damage;
-
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use phe_cloud::testing::damage;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 

@@ -1,10 +1,5 @@
 //! Tests that need the crate's insides, to send what its client never would.
 
-#[path = "../../tests/cloud/damage.rs"]
-mod damage;
-#[path = "../../tests/cloud/database.rs"]
-#[allow(dead_code, reason = "each set of tests uses its own part")]
-mod database;
 mod formats;
 mod index;
 mod layouts;
@@ -14,6 +9,5 @@ mod replies;
 mod requests;
 mod secrecy;
 mod signed_damage;
-#[path = "../../tests/cloud/world.rs"]
-#[allow(dead_code, reason = "each set of tests uses its own part")]
-mod world;
+
+use crate::testing::{damage, world};

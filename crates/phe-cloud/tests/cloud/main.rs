@@ -3,7 +3,6 @@
 #![cfg(test)]
 
 mod aggregates;
-mod database;
 mod groups;
 mod identity;
 mod program;
@@ -12,4 +11,5 @@ mod releases;
 mod serving;
 mod sharing;
 mod streams;
-mod world;
+
+use phe_cloud::testing::world;

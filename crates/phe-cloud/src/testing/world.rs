@@ -6,8 +6,8 @@ use std::ops::RangeBounds;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use phe_cloud::server::{Server, ServerOptions};
-use phe_cloud::{
+use crate::server::{Server, ServerOptions};
+use crate::{
     Client, ClientOptions, Directory, Error, Grid, KeyFile, Mode, Reading, Refusal, SigningKey,
     Split, StreamOptions, Summary,
 };
@@ -17,24 +17,24 @@ use tempfile::TempDir;
 
 use super::database::Database;
 
-pub(crate) const USERS: [&str; 4] = ["alice", "bob", "carol", "dave"];
+pub const USERS: [&str; 4] = ["alice", "bob", "carol", "dave"];
 
-pub(crate) struct World {
-    pub(crate) servers: Vec<Server>,
-    pub(crate) database: Database,
-    pub(crate) directory: Directory,
-    pub(crate) folder: TempDir,
+pub struct World {
+    pub servers: Vec<Server>,
+    pub database: Database,
+    pub directory: Directory,
+    pub folder: TempDir,
     connections: AtomicU64,
 }
 
 impl World {
-    pub(crate) fn new() -> Self {
+    pub fn new() -> Self {
         let mut world = Self::with_no_server();
         world.servers = (0..2).map(|_| Server::start(&world.config()).unwrap()).collect();
         world
     }
 
-    pub(crate) fn with_no_server() -> Self {
+    pub fn with_no_server() -> Self {
         let (folder, rng) = (tempfile::tempdir().unwrap(), &mut seeded(0));
         let cards =
             USERS.map(|user| KeyFile::create(folder.path().join(user), user, rng).unwrap().card());
@@ -50,7 +50,7 @@ impl World {
     }
 
     /// A directory of just these users, whose key files must not be open.
-    pub(crate) fn directory_of(&self, users: &[&str]) -> Directory {
+    pub fn directory_of(&self, users: &[&str]) -> Directory {
         let card = |user: &&str| KeyFile::open(self.path(user)).unwrap().card();
         let (cards, operator): (Vec<_>, _) =
             (users.iter().map(card).collect(), SigningKey::generate(&mut seeded(99)));
@@ -58,80 +58,75 @@ impl World {
         Directory::verify(&signed, &operator.verifying_key()).unwrap()
     }
 
-    pub(crate) fn config(&self) -> ServerOptions {
+    pub fn config(&self) -> ServerOptions {
         ServerOptions::new(&self.database.name)
     }
 
-    pub(crate) fn path(&self, file: &str) -> PathBuf {
+    pub fn path(&self, file: &str) -> PathBuf {
         self.folder.path().join(file)
     }
 
     /// Connects with a key file. The servers take turns.
-    pub(crate) fn client(&self, file: &str) -> Client {
+    pub fn client(&self, file: &str) -> Client {
         let turn = self.connections.load(Ordering::Relaxed) as usize % self.servers.len();
         self.connect(file, self.servers[turn].url(), &ClientOptions::default()).unwrap()
     }
 
-    pub(crate) fn connect(
-        &self,
-        file: &str,
-        url: &str,
-        options: &ClientOptions,
-    ) -> Result<Client, Error> {
+    pub fn connect(&self, file: &str, url: &str, options: &ClientOptions) -> Result<Client, Error> {
         let rng = &mut seeded(self.connections.fetch_add(1, Ordering::Relaxed));
         let keys = KeyFile::open(self.path(file))?;
         Client::connect_with(url, keys, self.directory.clone(), options, rng)
     }
 
     /// Another device, with a copy of a key file as it is now.
-    pub(crate) fn copy(&self, file: &str, copy: &str) {
+    pub fn copy(&self, file: &str, copy: &str) {
         fs::copy(self.path(file), self.path(copy)).unwrap();
     }
 }
 
-pub(crate) fn seeded(seed: u64) -> StdRng {
+pub fn seeded(seed: u64) -> StdRng {
     StdRng::seed_from_u64(seed)
 }
 
-pub(crate) fn impatient() -> ClientOptions {
+pub fn impatient() -> ClientOptions {
     ClientOptions::new().with_retries(0)
 }
 
-pub(crate) fn options(mode: Mode, bits: u32) -> StreamOptions {
+pub fn options(mode: Mode, bits: u32) -> StreamOptions {
     StreamOptions::new(mode, Split::limbs(bits).unwrap())
 }
 
 /// Buckets of 10, with at least 3 readings.
-pub(crate) fn gridded() -> StreamOptions {
+pub fn gridded() -> StreamOptions {
     options(Mode::Sharing, 16).with_grid(Grid::new(0, 10, 3).unwrap())
 }
 
 /// A reading at each time, with values of both signs.
-pub(crate) fn series(times: impl IntoIterator<Item = i64>) -> Vec<Reading> {
+pub fn series(times: impl IntoIterator<Item = i64>) -> Vec<Reading> {
     times.into_iter().map(|time| Reading::new(time, time * 37 % 1001 - 400)).collect()
 }
 
 /// The count and the sum, in plaintext.
-pub(crate) fn expected(readings: &[Reading], range: impl RangeBounds<i64>) -> (u64, i128) {
+pub fn expected(readings: &[Reading], range: impl RangeBounds<i64>) -> (u64, i128) {
     let inside = readings.iter().filter(|reading| range.contains(&reading.time()));
     inside.fold((0, 0), |(count, sum), reading| (count + 1, sum + i128::from(reading.value())))
 }
 
 #[track_caller]
-pub(crate) fn found(summary: Result<Summary, Error>) -> (u64, i128) {
+pub fn found(summary: Result<Summary, Error>) -> (u64, i128) {
     let summary = summary.unwrap();
     (summary.count(), summary.sum())
 }
 
 #[track_caller]
-pub(crate) fn refused<T>(result: Result<T, Error>, refusal: Refusal, words: &str) {
+pub fn refused<T>(result: Result<T, Error>, refusal: Refusal, words: &str) {
     let error = result.err().expect("it was not refused");
     assert_eq!(error.refusal(), Some(refusal), "{error}");
     assert!(error.to_string().contains(words), "{error}");
 }
 
 #[track_caller]
-pub(crate) fn fails<T: Debug>(result: Result<T, Error>, words: &str) {
+pub fn fails<T: Debug>(result: Result<T, Error>, words: &str) {
     let error = result.unwrap_err().to_string();
     assert!(error.contains(words), "{error}");
 }

@@ -11,23 +11,23 @@ use rusqlite::types::ValueRef;
 const TABLES: &str = "keyhole seen streams epochs nodes receipts buckets permits rosters members";
 
 /// Each cell as bytes. An integer is its 8 bytes, most significant first.
-pub(crate) type Rows = Vec<Vec<Vec<u8>>>;
+pub type Rows = Vec<Vec<Vec<u8>>>;
 
-pub(crate) struct Database {
+pub struct Database {
     /// What a server is given.
-    pub(crate) name: String,
+    pub name: String,
 }
 
-pub(crate) struct Backup<'a>(&'a Database);
+pub struct Backup<'a>(&'a Database);
 
 impl Backup<'_> {
-    pub(crate) fn restore(&self) {
+    pub fn restore(&self) {
         self.0.for_each_table("DELETE FROM #; INSERT INTO # SELECT * FROM old_#;");
     }
 }
 
 impl Database {
-    pub(crate) fn new(folder: &Path) -> Self {
+    pub fn new(folder: &Path) -> Self {
         let Ok(url) = std::env::var("KEYHOLE_TEST_POSTGRES") else {
             let name = folder.join("cloud.db").to_str().unwrap().into();
             return Self { name };
@@ -41,7 +41,7 @@ impl Database {
         database
     }
 
-    pub(crate) fn is_postgres(&self) -> bool {
+    pub fn is_postgres(&self) -> bool {
         self.name.contains("://")
     }
 
@@ -53,7 +53,7 @@ impl Database {
         postgres::Client::connect(&self.name, NoTls).unwrap()
     }
 
-    pub(crate) fn execute(&self, sql: &str) {
+    pub fn execute(&self, sql: &str) {
         if self.is_postgres() {
             self.postgres().batch_execute(sql).unwrap();
         } else {
@@ -62,12 +62,12 @@ impl Database {
     }
 
     /// Runs statements that write bytes as SQLite does, such as `X'00ff'`.
-    pub(crate) fn load(&self, sql: &str) {
+    pub fn load(&self, sql: &str) {
         self.execute(&sql.replace("X'", if self.is_postgres() { "'\\x" } else { "X'" }));
     }
 
     /// Copies every table, in place of any earlier backup.
-    pub(crate) fn back_up(&self) -> Backup<'_> {
+    pub fn back_up(&self) -> Backup<'_> {
         self.for_each_table("DROP TABLE IF EXISTS old_#; CREATE TABLE old_# AS SELECT * FROM #;");
         Backup(self)
     }
@@ -77,7 +77,7 @@ impl Database {
         self.execute(&format!("BEGIN; {all} COMMIT"));
     }
 
-    pub(crate) fn query(&self, sql: &str) -> Rows {
+    pub fn query(&self, sql: &str) -> Rows {
         if self.is_postgres() {
             let cells = |row: &postgres::Row| {
                 let cell = |(i, column): (usize, &postgres::Column)| match *column.type_() {
@@ -101,12 +101,12 @@ impl Database {
         rows.unwrap().map(Result::unwrap).collect()
     }
 
-    pub(crate) fn number(&self, sql: &str) -> i64 {
+    pub fn number(&self, sql: &str) -> i64 {
         i64::from_be_bytes(self.query(sql)[0][0][..].try_into().unwrap())
     }
 
     /// Every row of every table but the `skipped` ones.
-    pub(crate) fn dump(&self, skipped: &[&str]) -> Rows {
+    pub fn dump(&self, skipped: &[&str]) -> Rows {
         let tables = TABLES.split(' ').filter(|table| !skipped.contains(table));
         let mut rows: Rows =
             tables.flat_map(|table| self.query(&format!("SELECT * FROM {table}"))).collect();
@@ -115,7 +115,7 @@ impl Database {
     }
 
     /// Whether a server is inside a transaction that writes.
-    pub(crate) fn is_being_written(&self) -> bool {
+    pub fn is_being_written(&self) -> bool {
         if self.is_postgres() {
             let sql = "SELECT count(*) FROM pg_stat_activity WHERE backend_xid IS NOT NULL
                 AND application_name = current_setting('application_name')";

@@ -3,7 +3,7 @@
 use rand::{Rng, RngExt};
 
 /// Damages `honest` at each of its `first` places, and at as many of the others.
-pub(crate) fn damaged(honest: &[u8], first: usize, rng: &mut impl Rng) -> Vec<Vec<u8>> {
+pub fn damaged(honest: &[u8], first: usize, rng: &mut impl Rng) -> Vec<Vec<u8>> {
     let mut places: Vec<_> = (0..honest.len().min(first)).collect();
     if honest.len() > first {
         places.extend((0..first).map(|_| rng.random_range(first..honest.len())));
