@@ -128,6 +128,14 @@ impl Error {
         }
     }
 
+    /// Adds advice to a refusal, or to a failure to reach the cloud.
+    pub(crate) fn noting(mut self, advice: String) -> Self {
+        if let Self::Refused { reason: text, .. } | Self::Unreachable(text) = &mut self {
+            *text = format!("{text}; {advice}");
+        }
+        self
+    }
+
     pub(crate) fn not_allowed(rule: impl Into<String>) -> Self {
         Self::NotAllowed(rule.into())
     }

@@ -5,7 +5,7 @@
 //! values that users pass and get back.
 
 mod access;
-mod calls;
+pub(crate) mod calls;
 pub(crate) mod keys;
 mod results;
 pub(crate) mod time;

@@ -3,6 +3,7 @@
 mod formats;
 mod index;
 mod layouts;
+mod lengths;
 mod members;
 mod offers;
 mod replies;

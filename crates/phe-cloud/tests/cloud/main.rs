@@ -6,6 +6,7 @@ mod aggregates;
 mod groups;
 mod identity;
 mod program;
+mod proxy;
 mod recovery;
 mod releases;
 mod serving;

@@ -13,7 +13,7 @@ mod queries;
 
 mod grants;
 
-mod appends;
+pub(crate) mod appends;
 mod groups;
 mod streams;
 

@@ -1,17 +1,22 @@
-//! Signed requests over HTTP, sent again when no answer comes.
+//! Signed requests over HTTP.
+
+mod options;
+mod retry;
 
 use std::net::IpAddr;
-use std::thread::sleep;
 use std::time::Duration;
 
 use envelope::{Id, Route, SigningKey};
 use fe_core::stored::Kind;
 use fe_core::{SetupId, Stored};
 use rand::{CryptoRng, RngExt};
+use ureq::http::header::RETRY_AFTER;
 use ureq::http::{Response, Uri};
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Body};
 
+pub use self::options::ClientOptions;
+use self::retry::{Failure, retry};
 use crate::error::{Error, Refusal, Result};
 use crate::protocol::field::Field;
 use crate::protocol::limits::{MAX_MESSAGE_LEN, at_most};
@@ -19,71 +24,9 @@ use crate::protocol::messages::{DEPLOYMENT_ROUTE, Reply, Request};
 use crate::protocol::signed::{Signed, now};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
+/// The longest body that nginx lets through by default.
+const PROXY_BODY_LEN: usize = 1 << 20;
 const MAX_REASON_LEN: usize = 300;
-
-/// How a [`Client`](crate::Client) reaches the cloud.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ClientOptions {
-    authority: Option<Vec<u8>>,
-    allow_plain_http: bool,
-    timeout: Duration,
-    retries: u32,
-    pub(super) keep_keys: bool,
-}
-
-impl ClientOptions {
-    /// The default of each setting.
-    pub const fn new() -> Self {
-        Self {
-            authority: None,
-            allow_plain_http: false,
-            timeout: Duration::from_secs(600),
-            retries: 3,
-            keep_keys: false,
-        }
-    }
-
-    /// Sets the PEM certificates that the server's must lead to, in place of the public authorities.
-    #[must_use]
-    pub fn with_authority(self, pem: impl Into<Vec<u8>>) -> Self {
-        Self { authority: Some(pem.into()), ..self }
-    }
-
-    /// Allows an `http://` URL beyond loopback. Whoever is on the way then sees tokens.
-    #[must_use]
-    pub fn with_plain_http(self, allowed: bool) -> Self {
-        Self { allow_plain_http: allowed, ..self }
-    }
-
-    /// Sets how long one attempt may take. The default is 10 minutes, since a re-key is one request.
-    #[must_use]
-    pub fn with_timeout(self, timeout: Duration) -> Self {
-        Self { timeout, ..self }
-    }
-
-    /// Sets how often a request is sent again when no answer comes, or the cloud is busy. The
-    /// default is 3.
-    #[must_use]
-    pub fn with_retries(self, retries: u32) -> Self {
-        Self { retries, ..self }
-    }
-
-    /// For a copy of a key file: refuses whatever would make or delete a stream, or change its keys or
-    /// grants, and so leave the original behind. An append would, after someone leaves a group that
-    /// the stream is shared with.
-    #[must_use]
-    pub fn with_keep_keys(self, keep_keys: bool) -> Self {
-        Self { keep_keys, ..self }
-    }
-}
-
-impl Default for ClientOptions {
-    fn default() -> Self {
-        Self::new()
-    }
-}
 
 pub(crate) struct Transport {
     agent: Agent,
@@ -111,6 +54,7 @@ impl Transport {
             .max_redirects(0)
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_global(Some(options.timeout));
+        // ureq takes a proxy from the environment, and makes no exception for this host.
         if local {
             config = config.proxy(None);
         }
@@ -121,7 +65,7 @@ impl Transport {
             deployment: SetupId::NONE,
         };
         let route = format!("{}{DEPLOYMENT_ROUTE}", transport.url);
-        transport.deployment = transport.retry(|| read(transport.agent.get(&route).call()))?;
+        transport.deployment = retry(options.retries, || read(transport.agent.get(&route).call()))?;
         Ok(transport)
     }
 
@@ -132,11 +76,14 @@ impl Transport {
         request: &R,
         rng: &mut impl CryptoRng,
     ) -> Result<R::Reply> {
-        self.retry(|| {
+        let mut len = 0;
+        let reply = retry(self.retries, || {
             let signed = self.sign(key, request, now(), rng)?;
-            at_most("the length of a request", signed.len(), MAX_MESSAGE_LEN)?;
-            self.post(R::ROUTE, &signed)
-        })
+            len = signed.len();
+            at_most("the length of a request", len, MAX_MESSAGE_LEN).map_err(Error::from)?;
+            self.attempt(R::ROUTE, &signed)
+        });
+        reply.map_err(|error| explain_length(error, len))
     }
 
     pub(crate) fn sign<R: Request>(
@@ -153,20 +100,13 @@ impl Transport {
         Ok(Signed { signer, envelope }.to_bytes())
     }
 
+    #[cfg(all(test, feature = "server"))]
     pub(crate) fn post<T: Field>(&self, route: &str, signed: &[u8]) -> Result<T> {
-        read(self.agent.post(format!("{}{route}", self.url)).send(signed))
+        retry(0, || self.attempt(route, signed))
     }
 
-    fn retry<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-        for failures in 0..self.retries {
-            match attempt() {
-                Err(Error::Unreachable(_)) => {}
-                Err(error) if error.refusal() == Some(Refusal::Unavailable) => {}
-                answer => return answer,
-            }
-            sleep(FIRST_PAUSE * 3u32.pow(failures.min(4)));
-        }
-        attempt()
+    fn attempt<T: Field>(&self, route: &str, signed: &[u8]) -> Result<T, Failure> {
+        read(self.agent.post(format!("{}{route}", self.url)).send(signed))
     }
 }
 
@@ -188,25 +128,49 @@ fn tls(authority: Option<&[u8]>) -> Result<TlsConfig> {
     Ok(config.root_certs(RootCerts::new_with_certs(&roots)).build())
 }
 
-fn read<T: Field>(response: Result<Response<Body>, ureq::Error>) -> Result<T> {
+fn read<T: Field>(response: Result<Response<Body>, ureq::Error>) -> Result<T, Failure> {
     let failed = |fault| match fault {
-        ureq::Error::BodyExceedsLimit(_) => Error::bad_reply(fault),
-        _ => Error::Unreachable(fault.to_string()),
+        ureq::Error::BodyExceedsLimit(_) => Failure::from(Error::bad_reply(fault)),
+        _ => Failure::passing(Error::Unreachable(fault.to_string()), None),
     };
     let mut response = response.map_err(failed)?;
     let body = response.body_mut().with_config().limit(MAX_MESSAGE_LEN as u64 + 1);
     let body = body.read_to_vec().map_err(failed)?;
-    match response.status().as_u16() {
+    let status = response.status().as_u16();
+    let error = match status {
         200 => {
             let reply = Reply::from_bytes(&body).and_then(|reply| T::decode(&reply.body));
-            reply.map_err(Error::bad_reply)
+            return Ok(reply.map_err(Error::bad_reply)?);
         }
-        status @ (502 | 504) => Err(Error::Unreachable(format!("a proxy answered {status}"))),
-        status => {
+        502 | 504 => Error::Unreachable(format!("a proxy answered {status}")),
+        // A proxy's page of HTML says no more than its status.
+        _ if response.body().mime_type() == Some("text/html") => {
+            let reason = response.status().canonical_reason().unwrap_or("no reason");
+            Refusal::from_status(status).because(format!("{reason} (HTTP {status})"))
+        }
+        _ => {
             let reason = String::from_utf8_lossy(&body[..body.len().min(MAX_REASON_LEN)]);
             let reason = reason.replace(char::is_control, " ");
-            let reason = format!("{} (HTTP {status})", reason.trim());
-            Err(Refusal::from_status(status).because(reason))
+            Refusal::from_status(status).because(format!("{} (HTTP {status})", reason.trim()))
         }
+    };
+    Err(match status {
+        408 | 429 | 502..=504 => {
+            let asked = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
+            Failure::passing(error, asked)
+        }
+        _ => error.into(),
+    })
+}
+
+/// A proxy answers 413 to a body that is too long for it, or hangs up while it is being sent.
+fn explain_length(error: Error, len: usize) -> Error {
+    let cut_off = matches!(error, Error::Unreachable(_));
+    if len <= PROXY_BODY_LEN || !cut_off && error.refusal() != Some(Refusal::TooLarge) {
+        return error;
     }
+    error.noting(format!(
+        "the request has {len} bytes, so any proxy must allow bodies of 4 MiB \
+         (for nginx, `client_max_body_size 4m`)"
+    ))
 }
