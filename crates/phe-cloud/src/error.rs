@@ -58,6 +58,14 @@ pub enum Error {
     /// The server can't start, or its database failed.
     #[error("{0}")]
     Server(String),
+    /// An export and its stream disagree about the readings of one time. See
+    /// [`OnClash`](crate::OnClash).
+    #[error("the stream has another value at time {time}")]
+    #[non_exhaustive]
+    Clash {
+        /// The earliest such time.
+        time: i64,
+    },
 }
 
 /// The sorts of refusal. Each has an HTTP status of its own.

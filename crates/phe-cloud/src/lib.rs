@@ -22,8 +22,8 @@ mod tests;
 extern crate self as phe_cloud;
 
 pub use client::{
-    Access, Bucket, Client, ClientOptions, Grant, Grantee, Grid, Group, KeyFile, Reading, Shared,
-    Source, StreamOptions, Summary,
+    Access, Bucket, Client, ClientOptions, Grant, Grantee, Grid, Group, KeyFile, OnClash, Reading,
+    Shared, Source, StreamOptions, Summary, Uploaded,
 };
 pub use ec_phe::Split;
 pub use envelope::{Envelope, Error as MessageError, Id, SigningKey, VerifyingKey};

@@ -12,7 +12,7 @@ pub(crate) mod time;
 mod transport;
 
 pub use self::access::{Access, Grantee, Group};
-pub use self::calls::{Client, Grant, Shared, Source};
+pub use self::calls::{Client, Grant, OnClash, Shared, Source, Uploaded};
 pub use self::keys::key_file::KeyFile;
 pub use self::keys::owned::StreamOptions;
 pub use self::results::{Bucket, Reading, Summary};

@@ -45,6 +45,10 @@ impl Interval {
         (first <= last).then_some(Self { first, last })
     }
 
+    pub(crate) fn covers(self, other: Self) -> bool {
+        self.first <= other.first && other.last <= self.last
+    }
+
     /// Cuts `range` into pieces of `width`. The last may be shorter.
     pub(crate) fn cut(range: Range<i64>, width: u64) -> Result<Vec<Self>> {
         fe_core::Error::check_range("a bucket's width", width, 1..=u64::MAX)?;

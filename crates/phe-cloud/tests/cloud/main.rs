@@ -12,5 +12,6 @@ mod releases;
 mod serving;
 mod sharing;
 mod streams;
+mod uploads;
 
 use phe_cloud::testing::world;

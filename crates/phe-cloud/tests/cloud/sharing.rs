@@ -123,3 +123,44 @@ fn a_failed_rekey_is_finished_by_the_same_call() {
         assert_eq!(client.readings("s", ..).unwrap(), series(0..9));
     }
 }
+
+#[test]
+fn the_first_readings_come_in_order_from_all_epochs() {
+    let world = World::new();
+    let (mut alice, mut all) = (world.client("alice"), Vec::new());
+    alice.create_stream("s", options(Mode::Sharing, 16)).unwrap();
+    for epoch in 0..3 {
+        let readings: Vec<_> = (0..8).map(|i| Reading::new(i * (3 - epoch), epoch)).collect();
+        alice.append("s", &epoch.to_string(), &readings).unwrap();
+        all.extend(readings);
+        alice.grant("s", "bob", Access::Readings, ..).unwrap();
+        alice.grant("s", "bob", Access::Readings, 5..).unwrap();
+        assert_eq!(alice.revoke_all("s", "bob").unwrap(), 2);
+    }
+    assert_eq!((alice.revoke_all("s", "bob").unwrap(), alice.epochs("s").unwrap()), (0, 4));
+    all.sort_by_key(Reading::time);
+    for limit in [1, 3, 4, 9, 24, 25] {
+        let last = all[limit.min(24) - 1].time();
+        let wanted: Vec<_> = all.iter().copied().filter(|it| it.time() <= last).collect();
+        assert_eq!(alice.first_readings("s", .., limit).unwrap(), wanted);
+    }
+    fails(alice.first_readings("s", .., 0), "the limit is 0");
+}
+
+#[test]
+fn the_grant_that_fits_a_range_is_found() {
+    let world = World::new();
+    let [mut alice, mut bob] = ["alice", "bob"].map(|user| world.client(user));
+    alice.create_stream("s", gridded()).unwrap();
+    for range in [0..20, 10..20, 40..60] {
+        alice.grant("s", "bob", Access::Readings, range).unwrap();
+    }
+    let range = |found: Result<Option<phe_cloud::Shared>, _>| found.unwrap().map(|it| it.range());
+    assert_eq!(range(bob.shared_stream("alice", "s", Access::Readings, ..15)), Some(0..=19));
+    assert_eq!(range(bob.shared_stream("alice", "s", Access::Readings, 45..)), Some(40..=59));
+    assert_eq!(range(bob.shared_stream("alice", "s", Access::Readings, 15..45)), None);
+    assert_eq!(range(bob.shared_stream("alice", "s", Access::Readings, 60..)), None);
+    assert_eq!(range(bob.shared_stream("alice", "s", Access::Aggregates, ..)), None);
+    assert_eq!(range(bob.shared_stream("alice", "t", Access::Readings, ..)), None);
+    fails(bob.shared_stream("alice", "s", Access::Readings, ..), "several ranges");
+}

@@ -16,7 +16,7 @@ use crate::protocol::messages::Request;
 use crate::protocol::signed::{Signed, now};
 
 /// How often a step is tried when what it depends on keeps changing under it.
-const ATTEMPTS: usize = 4;
+pub(super) const ATTEMPTS: usize = 4;
 
 /// One user's connection to the cloud. Its calls block.
 ///

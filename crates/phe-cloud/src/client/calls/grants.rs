@@ -108,13 +108,33 @@ impl Client {
     /// nothing that is appended from now on. To cut the token off from the older epochs too,
     /// [re-key](Client::rekey) them.
     pub fn revoke(&mut self, grant: &Grant) -> Result<()> {
-        let ends = |other: &OwnedGrant| other.id == grant.id;
-        if self.current(&grant.stream)?.grants.iter().any(ends) {
-            self.revoke_if(&grant.stream, ends)
+        self.revoke_checked(&grant.stream, |other| other.id == grant.id).map(drop)
+    }
+
+    /// [Revokes](Client::revoke) all of a stream's grants to one user or group, with one new epoch, and
+    /// gives their number. A user keeps what they have through a group.
+    ///
+    /// # Errors
+    ///
+    /// If the cloud refuses or can't be reached, it may still serve the grants: repeat the call.
+    pub fn revoke_all(&mut self, stream: &str, grantee: impl Into<Grantee>) -> Result<usize> {
+        let grantee = grantee.into();
+        self.revoke_checked(stream, |grant| grant.grantee == grantee)
+    }
+
+    fn revoke_checked(
+        &mut self,
+        stream: &str,
+        ends: impl Fn(&OwnedGrant) -> bool,
+    ) -> Result<usize> {
+        let count = self.current(stream)?.grants.iter().filter(|grant| ends(grant)).count();
+        if count > 0 {
+            self.revoke_if(stream, ends)?;
         } else {
-            // It is gone from the key file, but a restored cloud would serve it again.
-            self.check_not_behind(&grant.stream)
+            // They are gone from the key file, but a restored cloud would serve them again.
+            self.check_not_behind(stream)?;
         }
+        Ok(count)
     }
 
     pub(super) fn revoke_if(

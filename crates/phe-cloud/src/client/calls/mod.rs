@@ -10,6 +10,7 @@ mod shared;
 mod view;
 
 mod queries;
+mod readings;
 
 mod grants;
 
@@ -19,8 +20,10 @@ mod streams;
 
 mod connect;
 mod recovery;
+mod uploads;
 
 pub use self::client::Client;
 pub use self::grants::Grant;
 pub use self::shared::Shared;
+pub use self::uploads::{OnClash, Uploaded};
 pub use self::view::Source;

@@ -1,4 +1,4 @@
-//! Reading a stream.
+//! Counts and sums.
 //!
 //! A query fetches all its pages before it decrypts any. Otherwise the cloud could time each page's
 //! decryption, or shift a value further on each page and count how many are asked for.
@@ -7,14 +7,12 @@ use std::ops::{Range, RangeBounds};
 
 use super::client::Client;
 use super::view::{Source, View};
-use crate::client::keys::index::Index;
 use crate::client::keys::owned::spans;
-use crate::client::results::{Bucket, Reading, Summary};
+use crate::client::results::{Bucket, Summary};
 use crate::client::time::Interval;
 use crate::error::{Error, Refusal, Result};
-use crate::protocol::field::Blob;
-use crate::protocol::limits::{MAX_BATCH, MAX_SPANS, MAX_SUMS};
-use crate::protocol::messages::{ClosedBuckets, Readings, Sums, Total};
+use crate::protocol::limits::{MAX_SPANS, MAX_SUMS};
+use crate::protocol::messages::{ClosedBuckets, Sums, Total};
 
 impl Client {
     /// The count, sum and mean of the readings in `range`. Under a grant, an open end is the
@@ -57,39 +55,6 @@ impl Client {
         })
     }
 
-    /// The readings in `range`, by time, and those of one time as they were appended.
-    pub fn readings<'a>(
-        &mut self,
-        source: impl Into<Source<'a>>,
-        range: impl RangeBounds<i64>,
-    ) -> Result<Vec<Reading>> {
-        self.query(source.into(), |client, view| {
-            let (indexes, mut readings) = (view.indexes()?, Vec::new());
-            let Some(times) = view.times.select(&range) else {
-                return Ok(readings);
-            };
-            let epochs =
-                (0..).zip(indexes).map(|(epoch, index)| client.rows(view, epoch, index, times));
-            let epochs = epochs.collect::<Result<Vec<_>>>()?;
-            for (epoch, rows) in (0..).zip(epochs) {
-                for rows in rows.chunks(MAX_BATCH) {
-                    let values: Vec<_> = rows.iter().map(|(_, value)| &value[..]).collect();
-                    for ((time, _), (terms, value)) in
-                        rows.iter().zip(view.decrypt(epoch, &values)?)
-                    {
-                        if terms != 1 {
-                            return Err(Error::bad_reply("a row is not one reading"));
-                        }
-                        let value = value.try_into().map_err(Error::bad_reply)?;
-                        readings.push(Reading::new(*time, value));
-                    }
-                }
-            }
-            readings.sort_by_key(Reading::time);
-            Ok(readings)
-        })
-    }
-
     /// The buckets in `range` that the owner has [closed](Client::close_buckets), as they were then.
     /// This is the one query of a grant of aggregates. The range must be whole buckets.
     pub fn closed_buckets<'a>(
@@ -127,33 +92,6 @@ impl Client {
                 }
             }
         })
-    }
-
-    /// The time and the ciphertext of each of an epoch's readings within `times`.
-    fn rows(
-        &mut self,
-        view: &View,
-        epoch: u32,
-        index: &Index,
-        times: Interval,
-    ) -> Result<Vec<(i64, Blob)>> {
-        let (target, span, mut rows) = (view.target, index.span(times), Vec::new());
-        let mut request = Readings { target, epoch, span, from: Blob::new() };
-        loop {
-            let (page, before) = (self.call(&request)?, rows.len());
-            for row in page.rows {
-                let time = index.open(&row.time)?;
-                if !(times.first..=times.last).contains(&time) {
-                    return Err(Error::bad_reply("a reading is outside the range"));
-                }
-                rows.push((time, row.value));
-            }
-            match page.next {
-                None => return Ok(rows),
-                Some(next) if next > request.from && rows.len() > before => request.from = next,
-                Some(_) => return Err(Error::bad_reply("a page of readings leads nowhere")),
-            }
-        }
     }
 
     fn total(

@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
-use std::ops::RangeInclusive;
+use std::ops::{RangeBounds, RangeInclusive};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use envelope::Id;
@@ -12,7 +12,7 @@ use super::client::Client;
 use crate::client::access::Access;
 use crate::client::keys::inbox::{Inbox, Ring};
 use crate::client::keys::note::{Note, Opening, note_context};
-use crate::client::time::Grid;
+use crate::client::time::{Grid, Interval};
 use crate::error::{Error, Refusal, Result};
 use crate::protocol::field::Field;
 use crate::protocol::limits::{MAX_EPOCHS, at_most};
@@ -90,6 +90,40 @@ impl Client {
         });
         let shared = |received| Shared { owner, latest: Mutex::new(Arc::new(received)) };
         Ok(all.into_iter().map(shared).collect())
+    }
+
+    /// The grant by which this user has `access` to `range` of `owner`'s `stream`, if there is one. For
+    /// a range with an open end, it is the grant that reaches furthest.
+    ///
+    /// # Errors
+    ///
+    /// If the range has an open end and no one grant covers the others, or the cloud refuses or can't
+    /// be reached. Repeating the call is safe.
+    pub fn shared_stream(
+        &mut self,
+        owner: &str,
+        stream: &str,
+        access: Access,
+        range: impl RangeBounds<i64>,
+    ) -> Result<Option<Shared>> {
+        let mut grants = self.shared_by(owner)?;
+        grants.retain(|grant| grant.stream() == stream && grant.access() == access);
+        if Interval::ALL.select(&range).is_none() {
+            return Ok(grants.pop());
+        }
+        let opened = |grant: Shared| {
+            let granted = grant.latest().note.times;
+            let asked = granted.select(&range).filter(|asked| granted.covers(*asked))?;
+            Some((asked, grant))
+        };
+        let mut grants: Vec<_> = grants.into_iter().filter_map(opened).collect();
+        match grants.iter().position(|one| grants.iter().all(|other| one.0.covers(other.0))) {
+            Some(widest) => Ok(Some(grants.swap_remove(widest).1)),
+            None if grants.is_empty() => Ok(None),
+            None => Err(Error::NotAllowed(format!(
+                "{owner:?} has granted several ranges of {stream:?}: give both ends of a range"
+            ))),
+        }
     }
 
     pub(super) fn refresh(&mut self, shared: &Shared) -> Result<()> {

@@ -53,6 +53,35 @@ impl KeyFile {
         name: &str,
         rng: &mut R,
     ) -> Result<Self> {
+        Self::make(path.as_ref(), name, rng, |_| {
+            Err(exists("the file exists, and keys are never overwritten"))
+        })
+    }
+
+    /// Like [`KeyFile::create`], in place of any file but a key file that holds streams.
+    #[doc(hidden)] // For Keyhole's programs: no promise.
+    pub fn replace<R: CryptoRng + ?Sized>(
+        path: impl AsRef<Path>,
+        name: &str,
+        rng: &mut R,
+    ) -> Result<Self> {
+        Self::make(path.as_ref(), name, rng, |path| {
+            match Keys::from_bytes(&platform::fs::read(path, MAX_LEN)?) {
+                Ok(old) if !old.streams.is_empty() => Err(exists(
+                    "it holds the keys of streams: delete those first, or move the file",
+                )),
+                _ => Ok(()),
+            }
+        })
+    }
+
+    /// `may_replace` judges a file that is there already.
+    fn make<R: CryptoRng + ?Sized>(
+        path: &Path,
+        name: &str,
+        rng: &mut R,
+        may_replace: impl FnOnce(&Path) -> io::Result<()>,
+    ) -> Result<Self> {
         check_name(name)?;
         let keys = Keys {
             name: name.into(),
@@ -63,16 +92,15 @@ impl KeyFile {
             deleted: Vec::new(),
         };
         let create = || {
-            let path = std::path::absolute(&path)?;
+            let path = std::path::absolute(path)?;
             let _lock = lock(&path)?;
             if path.try_exists()? {
-                let cause = "the file exists, and keys are never overwritten";
-                return Err(io::Error::new(io::ErrorKind::AlreadyExists, cause));
+                may_replace(&path)?;
             }
             save(&path, &keys)?;
             Ok(Self { path, keys, _lock })
         };
-        create().map_err(in_file(path.as_ref()))
+        create().map_err(in_file(path))
     }
 
     /// Opens a file that [`KeyFile::create`] made.
@@ -155,6 +183,10 @@ fn lock(path: &Path) -> io::Result<Lock> {
 
 fn save(path: &Path, keys: &Keys) -> io::Result<()> {
     save_secret(path, &Zeroizing::new(keys.to_bytes()))
+}
+
+fn exists(cause: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::AlreadyExists, cause)
 }
 
 fn in_file(path: &Path) -> impl FnOnce(io::Error) -> Error {
