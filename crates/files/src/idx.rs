@@ -1,12 +1,13 @@
-//! IDX files of images and labels, plain or gzipped: the format of MNIST. Include it with `#[path]`.
+//! IDX files of images and labels, plain or gzipped: the format of MNIST.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 
-use crate::common::{InFile, Result};
+use crate::error::{Error, Fault};
 
 /// The most pixels or labels in a file. The header is checked against it before anything more is
 /// unzipped, and nothing is unzipped past what the header declares.
@@ -17,28 +18,31 @@ const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const UNSIGNED_BYTES: u8 = 0x08;
 
 /// Images of one size, and perhaps a label for each.
-pub(crate) struct Images {
-    /// The file of images.
-    pub(crate) path: PathBuf,
-    pub(crate) height: usize,
-    pub(crate) width: usize,
+pub struct Images {
+    path: PathBuf,
+    height: usize,
+    width: usize,
     pixels: Vec<u8>,
     labels: Option<(PathBuf, Vec<u8>)>,
 }
 
 impl Images {
-    pub(crate) fn open(images: &Path, labels: Option<&Path>) -> Result<Self> {
-        let mut set = Self::read(images, File::open(images).in_file(images)?)?;
+    /// Reads a file of images, and perhaps one of their labels.
+    pub fn open(images: &Path, labels: Option<&Path>) -> Result<Self, Error> {
+        let open = |path| File::open(path).map_err(|cause| Fault::in_file(cause).of(path));
+        let mut set = Self::read(images, open(images)?)?;
         if let Some(path) = labels {
-            set.read_labels(path, File::open(path).in_file(path)?)?;
+            set.read_labels(path, open(path)?)?;
         }
         Ok(set)
     }
 
-    pub(crate) fn read(path: &Path, file: impl Read) -> Result<Self> {
-        let (shape, pixels) = array(file).in_file(path)?;
+    /// Reads the images in `file`, which errors call `path`.
+    pub fn read(path: &Path, file: impl Read) -> Result<Self, Error> {
+        let refuse = |cause: String| Fault::in_file(cause).of(path);
+        let (shape, pixels) = array(file).map_err(refuse)?;
         if shape.len() == 1 {
-            return Err("it has one dimension, so it holds labels, not images").in_file(path);
+            return Err(refuse("it has one dimension, so it holds labels, not images".into()));
         }
         // A single channel is no dimension. Anything but a grid of pixels counts as one long row.
         let sides: Vec<usize> = shape[1..].iter().copied().filter(|&side| side > 1).collect();
@@ -49,67 +53,87 @@ impl Images {
         Ok(Self { path: path.to_owned(), height, width, pixels, labels: None })
     }
 
-    pub(crate) fn read_labels(&mut self, path: &Path, file: impl Read) -> Result<()> {
-        let (shape, labels) = array(file).in_file(path)?;
+    /// Reads a label for each image from `file`, which errors call `path`.
+    pub fn read_labels(&mut self, path: &Path, file: impl Read) -> Result<(), Error> {
+        let refuse = |cause: String| Fault::in_file(cause).of(path);
+        let (shape, labels) = array(file).map_err(refuse)?;
         if labels.len() != shape[0] {
-            return Err(format!("its shape is {shape:?}, so it holds images, not labels"))
-                .in_file(path);
+            return Err(refuse(format!("its shape is {shape:?}, so it holds images, not labels")));
         }
-        if labels.len() != self.len() {
-            let (found, images, expected) = (labels.len(), self.path.display(), self.len());
-            return Err(format!("it has {found} labels, but {images} has {expected} images"))
-                .in_file(path);
+        if labels.len() != self.count() {
+            let (found, images, expected) = (labels.len(), self.path.display(), self.count());
+            let cause = format!("it has {found} labels, but {images} has {expected} images");
+            return Err(refuse(cause));
         }
         self.labels = Some((path.to_owned(), labels));
         Ok(())
     }
 
+    /// The file of images.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The number of rows in an image.
+    pub fn height(&self) -> usize {
+        self.height
+    }
+
+    /// The number of pixels in a row.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
     /// The number of images, which is at least one.
-    pub(crate) fn len(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.pixels.len() / (self.height * self.width)
     }
 
-    pub(crate) fn pixels(&self, index: usize) -> &[u8] {
+    /// The pixels of one image, row by row. It panics unless `index` is below the count.
+    pub fn pixels(&self, index: usize) -> &[u8] {
         let len = self.height * self.width;
         &self.pixels[index * len..][..len]
     }
 
     /// The file of labels, and its labels.
-    pub(crate) fn labels(&self) -> Option<(&Path, &[u8])> {
+    pub fn labels(&self) -> Option<(&Path, &[u8])> {
         let (path, labels) = self.labels.as_ref()?;
         Some((path, labels))
     }
 }
 
+impl fmt::Debug for Images {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Images").field("path", &self.path).finish_non_exhaustive()
+    }
+}
+
 /// The shape and the entries of an array that isn't empty.
-fn array(file: impl Read) -> Result<(Vec<usize>, Vec<u8>)> {
+fn array(file: impl Read) -> Result<(Vec<usize>, Vec<u8>), String> {
     let mut file = file.take(MAX_DATA_LEN + MAX_OVERHEAD);
     let start = read_up_to(&mut file, 2)?;
     let whole = start.chain(file);
     if start == GZIP_MAGIC { plain_array(MultiGzDecoder::new(whole)) } else { plain_array(whole) }
 }
 
-fn plain_array(mut file: impl Read) -> Result<(Vec<usize>, Vec<u8>)> {
+fn plain_array(mut file: impl Read) -> Result<(Vec<usize>, Vec<u8>), String> {
     let dimensions = match read_up_to(&mut file, 4)?[..] {
         [] => return Err("the file is empty".into()),
         [0, 0, UNSIGNED_BYTES, dimensions @ 1..=4] => dimensions,
         [0, 0, UNSIGNED_BYTES, dimensions] => {
             return Err(format!(
                 "byte 3 declares {dimensions} dimensions, but there must be 1 to 4"
-            )
-            .into());
+            ));
         }
         [0, 0, kind, _] => {
             return Err(format!(
                 "byte 2 declares entries of type {kind:#04x}, but they must be unsigned bytes, 0x08"
-            )
-            .into());
+            ));
         }
         ref start => {
             return Err(format!(
                 "it is not an IDX file: it starts with {start:02x?}, not [00, 00, 08]"
-            )
-            .into());
+            ));
         }
     };
     let sizes = read_exactly(&mut file, 4 * u64::from(dimensions), "the dimensions")?;
@@ -117,36 +141,37 @@ fn plain_array(mut file: impl Read) -> Result<(Vec<usize>, Vec<u8>)> {
         sizes.as_chunks().0.iter().map(|&size| u32::from_be_bytes(size) as usize).collect();
     let len = shape.iter().fold(1, |len: u64, &size| len.saturating_mul(size as u64));
     if !(1..=MAX_DATA_LEN).contains(&len) {
-        return Err(format!("the header declares the shape {shape:?}, but a file must hold from 1 to {MAX_DATA_LEN} entries").into());
+        return Err(format!(
+            "the header declares the shape {shape:?}, but a file must hold from 1 to {MAX_DATA_LEN} entries"
+        ));
     }
     let entries = read_exactly(&mut file, len, &format!("the shape {shape:?}"))?;
     // Reading to the end is also what checks gzip's checksum.
     if !read_up_to(&mut file, 1)?.is_empty() {
-        return Err(format!("more bytes follow the {len} that the shape {shape:?} takes").into());
+        return Err(format!("more bytes follow the {len} that the shape {shape:?} takes"));
     }
     Ok((shape, entries))
 }
 
-fn read_exactly(file: impl Read, len: u64, part: &str) -> Result<Vec<u8>> {
+fn read_exactly(file: impl Read, len: u64, part: &str) -> Result<Vec<u8>, String> {
     let bytes = read_up_to(file, len)?;
     match bytes.len() as u64 {
         found if found == len => Ok(bytes),
         found => {
-            Err(format!("the file is cut short: it has {found} of the {len} bytes for {part}")
-                .into())
+            Err(format!("the file is cut short: it has {found} of the {len} bytes for {part}"))
         }
     }
 }
 
 /// Memory grows with the bytes that arrive, not with what a header claims.
-fn read_up_to(file: impl Read, len: u64) -> Result<Vec<u8>> {
+fn read_up_to(file: impl Read, len: u64) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     match file.take(len).read_to_end(&mut bytes) {
         Ok(_) => Ok(bytes),
         Err(error) => Err(match error.kind() {
-            io::ErrorKind::UnexpectedEof => format!("the gzip stream is cut short: {error}").into(),
-            io::ErrorKind::InvalidInput => format!("the gzip stream is damaged: {error}").into(),
-            _ => error.into(),
+            io::ErrorKind::UnexpectedEof => format!("the gzip stream is cut short: {error}"),
+            io::ErrorKind::InvalidInput => format!("the gzip stream is damaged: {error}"),
+            _ => error.to_string(),
         }),
     }
 }

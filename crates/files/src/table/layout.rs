@@ -1,226 +1,319 @@
-//! Finds the delimiter, the header and the wanted cells of each row.
+//! Picks out the rows that hold readings, and the wanted cells of each.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, VecDeque};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::{Fault, quoted};
+use super::columns::{Devices, Wanted};
+use super::header::{self, Body, Header};
+use super::shape::{FOOTER, RowNumbers, Shapes};
+use super::time::{is_time_of_day, looks_like_time};
+use crate::error::{Fault, quoted};
+use crate::number::Number;
+use crate::records::{Record, Records};
 
-const DELIMITERS: [u8; 4] = *b",;\t|";
-/// The header is looked for among this many rows.
-const MAX_TITLE_ROWS: usize = 100;
+/// Of rows below the header, and also of readings.
 const MAX_ROWS: usize = 4_000_000;
+const MAX_DEVICES: usize = 1 << 17;
+/// For a time, a value or a device. Other cells may have any length.
+const MAX_CELL_LEN: usize = 4096;
 
-/// The wanted cells of a row, trimmed.
-pub(super) struct Row {
-    pub(super) line: u64,
-    pub(super) time: String,
-    pub(super) value: String,
-    pub(super) device: Option<String>,
+/// The wanted cells of a table, trimmed.
+#[derive(Default)]
+pub(super) struct Rows {
+    pub(super) rows: Vec<Row>,
+    pub(super) devices: Vec<String>,
+    pub(super) delimiter: u8,
+    /// What `--time` would be with a column of times of day that the first row has, and that no flag
+    /// names.
+    pub(super) joined_time: Option<String>,
+    /// The times and values, one after another.
+    cells: String,
 }
 
-/// The delimiter, and the rows below the header.
+/// The cells of one reading.
+pub(super) struct Row {
+    pub(super) line: u32,
+    pub(super) device: u32,
+    /// A hash of the cells that are no part of the reading.
+    pub(super) others: u64,
+    time: Span,
+    value: Span,
+}
+
+/// A start and an end in `Rows::cells`.
+type Span = (u32, u32);
+
+impl Rows {
+    pub(super) fn time(&self, row: &Row) -> &str {
+        &self.cells[row.time.0 as usize..row.time.1 as usize]
+    }
+
+    pub(super) fn value(&self, row: &Row) -> &str {
+        &self.cells[row.value.0 as usize..row.value.1 as usize]
+    }
+
+    fn keep(&mut self, parts: &[&str]) -> Span {
+        let start = self.cells.len() as u32;
+        self.cells.extend(parts.iter().copied());
+        (start, self.cells.len() as u32)
+    }
+}
+
 pub(super) fn rows(
     text: &str,
-    time: &str,
-    value: &str,
-    device: Option<&str>,
-) -> Result<(u8, Vec<Row>), Fault> {
-    let names: Vec<&str> = [time, value].into_iter().chain(device).collect();
-    let (delimiter, header) = find_header(text, &names)?;
-    let columns = header.columns(&names)?;
-    let body = || {
-        records(text, delimiter)
-            .filter(|record| record.line > header.line)
-            // Joining files repeats the header.
-            .filter(|record| record.cells != header.cells)
+    wanted: &Wanted<'_>,
+    skip_last: usize,
+    warnings: &mut Vec<Fault>,
+) -> Result<Rows, Fault> {
+    let (header, body) = header::find(text, wanted)?;
+    let body = without_last(body, skip_last)?;
+    let mut rows = Rows { delimiter: body.delimiter, ..Rows::default() };
+    if wanted.devices == Devices::InColumns {
+        rows.devices = header.columns.values.iter().map(|&c| header.names[c].clone()).collect();
+    }
+    let mut layout = Layout {
+        shift: usize::from(has_row_numbers(body, &header, wanted)?),
+        wanted,
+        header,
+        shapes: Shapes::default(),
+        rows,
+        devices: HashMap::new(),
+        doubtful_comment: None,
+        filtered_out: None,
     };
-    let shift = usize::from(has_row_numbers(body(), header.cells.len()));
+    each_row(body, |row, _| layout.add(row).map(|()| true))?;
+    layout.finish(warnings)
+}
 
-    let mut rows = Vec::new();
-    for record in body() {
-        let line = record.line;
-        if rows.len() == MAX_ROWS {
-            return Err(Fault::at(line, format!("there are over {MAX_ROWS} rows")));
+/// Calls `visit` with each row and the length of the text before it, while it gives true.
+fn each_row(
+    body: Body<'_>,
+    mut visit: impl FnMut(&Record<'_>, usize) -> Result<bool, Fault>,
+) -> Result<(), Fault> {
+    let mut records = Records::new(body.text, body.delimiter, body.line);
+    for count in 0.. {
+        let start = body.text.len() - records.rest().0.len();
+        let Some(row) = records.next()? else { break };
+        if count == MAX_ROWS {
+            return Err(Fault::at(row.line, format!("there are over {MAX_ROWS} rows")));
         }
-        record.check_shape(&header, shift)?;
-        let cell = |index: usize| record.cells[columns[index] + shift].clone();
-        let row = Row { line, time: cell(0), value: cell(1), device: device.map(|_| cell(2)) };
-        match row.device.as_deref() {
-            None | Some("") if row.time.is_empty() && row.value.is_empty() => {}
-            _ if row.time.is_empty() => {
-                let cause = "the time is empty; if this is a row of totals or units, remove it";
-                return Err(Fault::at(line, cause));
-            }
-            Some("") => return Err(Fault::at(line, "the device is empty")),
-            Some(name) if is_rounded_number(name) => {
-                let name = quoted(name);
-                let cause = format!("a spreadsheet has rounded the device {name}; save it as text");
-                return Err(Fault::at(line, cause));
-            }
-            _ => rows.push(row),
+        row.check_quotes()?;
+        if !visit(&row, start)? {
+            break;
         }
     }
-    if rows.is_empty() {
-        return Err(Fault::at(header.line, "no rows follow the header"));
+    Ok(())
+}
+
+fn without_last(body: Body<'_>, skipped: usize) -> Result<Body<'_>, Fault> {
+    if skipped == 0 {
+        return Ok(body);
     }
-    Ok((delimiter, rows))
+    let (mut starts, mut any_left) = (VecDeque::new(), false);
+    each_row(body, |_, start| {
+        starts.push_back(start);
+        any_left |= starts.len() > skipped && starts.pop_front().is_some();
+        Ok(true)
+    })?;
+    match starts.front() {
+        Some(&end) if any_left => Ok(Body { text: &body.text[..end], ..body }),
+        _ => Err(Fault::in_file(format!(
+            "--skip-last {skipped} leaves none of its {} rows",
+            starts.len()
+        ))),
+    }
 }
 
-/// Whether a name is like 1.5E+09, which may stand for several devices.
-fn is_rounded_number(name: &str) -> bool {
-    name.contains("E+") && name.replace(',', ".").parse::<f64>().is_ok()
-}
-
-/// A row that isn't blank.
-struct Record {
-    line: u64,
-    cells: Vec<String>,
-    starts_with_quote: bool,
-    /// A stray quote, which makes one cell of the lines below it.
-    swallows_lines: bool,
-}
-
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
-    let mut reader = csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes());
-    let mut fields = csv::StringRecord::new();
-    std::iter::from_fn(move || {
-        let start = reader.position().clone();
-        // A flexible reader of valid text in memory has no errors to give.
-        reader.read_record(&mut fields).ok().filter(|&more| more)?;
-        let span = text.get(start.byte() as usize..reader.position().byte() as usize)?;
-        let raw = span.trim_start_matches('\n');
-        let is_quoted = |field: &str| raw.contains(&format!("\"{}\"", field.replace('"', "\"\"")));
-        let mut long_fields = fields.iter().filter(|field| field.contains('\n'));
-        Some(Record {
-            line: start.line() + (span.len() - raw.len()) as u64,
-            cells: fields.iter().map(|field| trim(field).to_owned()).collect(),
-            starts_with_quote: raw.starts_with('"'),
-            swallows_lines: long_fields.any(|field| !is_quoted(field)),
-        })
-    })
-    .filter(|record| record.cells.iter().any(|cell| !cell.is_empty()))
-}
-
-/// Removes spaces, and the quotes that the parser leaves when a space comes before them.
-fn trim(field: &str) -> &str {
-    let field = field.trim_matches(|c: char| c.is_whitespace() || c == '\u{200b}');
-    let inside = field.strip_prefix('"').and_then(|f| f.strip_suffix('"'));
-    inside.map_or(field, str::trim)
-}
-
-/// The first row that has all the names, under any delimiter.
-fn find_header(text: &str, names: &[&str]) -> Result<(u8, Record), Fault> {
-    let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
-        let first = records(text, delimiter).take(MAX_TITLE_ROWS);
-        first.map(move |record| (delimiter, record))
-    });
-    // Failing that, the likeliest row, whose names the error will list.
-    let likeliest = candidates.min_by_key(|(_, record)| {
-        let missing = names.iter().filter(|name| record.find(name).is_empty());
-        match missing.count() {
-            0 => (0, false, record.line),
-            missing => (missing, record.named_len() < 2, record.line),
+fn has_row_numbers(body: Body<'_>, header: &Header, wanted: &Wanted<'_>) -> Result<bool, Fault> {
+    let (mut numbers, mut possible) = (RowNumbers::default(), true);
+    each_row(body, |row, _| {
+        if header.is_repeated_in(row, wanted) {
+            numbers.next_block();
+        } else if !row.raw.starts_with('#') {
+            possible = numbers.add(row, header);
         }
-    });
-    likeliest.ok_or_else(|| Fault::in_file("it is empty"))
+        Ok(possible)
+    })?;
+    Ok(possible && numbers.are_there())
 }
 
-/// A name without its case and spacing.
-fn folded(name: &str) -> String {
-    let kept = name.chars().filter(|&c| !c.is_whitespace() && c != '_');
-    kept.flat_map(char::to_lowercase).collect()
+/// The pass that gathers the rows.
+struct Layout<'a> {
+    wanted: &'a Wanted<'a>,
+    /// That of the current block.
+    header: Header,
+    /// 1 if each row starts with its number.
+    shift: usize,
+    shapes: Shapes,
+    rows: Rows,
+    devices: HashMap<String, u32>,
+    /// A line that starts with # and has a value but no time, as a row with #N/A for its time has.
+    /// It is a comment only if a header follows.
+    doubtful_comment: Option<Fault>,
+    /// What the first row that `--where` left out has.
+    filtered_out: Option<String>,
 }
 
-impl Record {
-    /// The number of cells, less the empty ones at the end.
-    fn named_len(&self) -> usize {
-        let last = self.cells.iter().rposition(|cell| !cell.is_empty());
-        last.map_or(0, |last| last + 1)
-    }
-
-    /// The cells that are `name` exactly or, if there are none, but for case and spacing.
-    fn find(&self, name: &str) -> Vec<usize> {
-        let matching = |matches: &dyn Fn(&str) -> bool| -> Vec<usize> {
-            let cells = self.cells.iter().enumerate();
-            cells.filter(|c| matches(c.1)).map(|c| c.0).collect()
-        };
-        let (exact, loose) = (matching(&|cell| cell == name), folded(name));
-        if exact.is_empty() { matching(&|cell| folded(cell) == loose) } else { exact }
-    }
-
-    /// Where each name is in this header.
-    fn columns(&self, names: &[&str]) -> Result<Vec<usize>, Fault> {
-        let mut columns = Vec::new();
-        for name in names {
-            let shown = quoted(name);
-            let cause = match self.find(name)[..] {
-                [column] if columns.contains(&column) => {
-                    format!("the column {shown} is given to two flags")
-                }
-                [column] => {
-                    columns.push(column);
-                    continue;
-                }
-                [] => format!("no column is called {shown}; there are {}", self.list()),
-                [first, second, ..] => {
-                    let (first, second) = (first + 1, second + 1);
-                    format!("columns {first} and {second} are both called {shown}")
-                }
-            };
-            return Err(Fault::at(self.line, cause));
-        }
-        Ok(columns)
-    }
-
-    fn list(&self) -> String {
-        const SHOWN: usize = 20;
-        let cells = self.cells.iter().filter(|cell| !cell.is_empty());
-        let mut list: Vec<String> = cells.clone().take(SHOWN).map(|c| quoted(c)).collect();
-        list.extend((cells.count() > SHOWN).then(|| "…".to_owned()));
-        list.join(", ")
-    }
-
-    /// Refuses a row whose cells might not be under their names.
-    fn check_shape(&self, header: &Self, shift: usize) -> Result<(), Fault> {
-        let (found, expected) = (self.cells.len(), header.cells.len() + shift);
-        let cause = if self.swallows_lines {
-            "a quote is opened and not closed".to_owned()
-        } else if self.named_len() > expected {
-            format!(
-                "it has {found} cells, not {expected}; a cell that holds the delimiter needs quotes"
-            )
-        } else if found < header.named_len() + shift {
-            let start = quoted(&self.cells[0]);
-            format!("it has only {found} of {expected} cells, starting with {start}")
-        } else {
+impl Layout<'_> {
+    fn add(&mut self, row: &Record<'_>) -> Result<(), Fault> {
+        if self.is_header(row) {
+            self.doubtful_comment = None;
             return Ok(());
-        };
-        Err(Fault::at(self.line, cause))
+        }
+        if self.is_comment(row) {
+            return Ok(());
+        }
+        self.doubtful_comment.take().map_or(Ok(()), Err)?;
+        self.shapes.check_long(row, &self.header, self.shift)?;
+        if self.is_filtered_out(row) {
+            return Ok(());
+        }
+        self.shapes.check_short(row, &self.header, self.shift)?;
+        self.add_readings(row).map_err(|cause| Fault::at(row.line, cause))
     }
-}
 
-/// Whether the rows start with R's row numbers, for which the header has no cell.
-///
-/// An unquoted decimal comma also makes a row one cell too long, so the numbers must be distinct
-/// and either quoted, as R writes them, or a count from 1.
-fn has_row_numbers(body: impl Iterator<Item = Record>, width: usize) -> bool {
-    let (mut seen, mut fills_last_cell) = (HashSet::new(), false);
-    // Rows of another length are left for `check_shape` to name.
-    let mut body = body.peekable();
-    if body.peek().is_none_or(|row| row.cells.len() != width + 1) {
-        return false;
+    fn finish(mut self, warnings: &mut Vec<Fault>) -> Result<Rows, Fault> {
+        self.doubtful_comment.map_or(Ok(()), Err)?;
+        self.shapes.finish(warnings)?;
+        if self.rows.rows.is_empty() {
+            return Err(match self.filtered_out {
+                Some(example) => Fault::in_file(format!("--where keeps no row; {example}")),
+                None => Fault::at(self.header.line, "no rows follow the header"),
+            });
+        }
+        if !self.devices.is_empty() {
+            self.rows.devices = vec![String::new(); self.devices.len()];
+            for (name, index) in self.devices {
+                self.rows.devices[index as usize] = name;
+            }
+        }
+        Ok(self.rows)
     }
-    for (count, record) in (1..).zip(body) {
-        let is_number = record.cells[0].parse::<u64>().is_ok_and(|number| {
-            (record.starts_with_quote || number == count) && seen.insert(number)
-        });
-        if record.cells.len() == width + 1 && !is_number {
+
+    /// Whether the row starts a block, whose header it then becomes.
+    fn is_header(&mut self, row: &Record<'_>) -> bool {
+        if self.header.is_repeated_in(row, self.wanted) {
+            return true;
+        }
+        self.header.replaced_by(row, self.wanted).map(|header| self.header = header).is_some()
+    }
+
+    /// A device may be called #1, so a row with a time is no comment.
+    fn is_comment(&mut self, row: &Record<'_>) -> bool {
+        let columns = &self.header.columns;
+        let time = row.cell(columns.time.0 + self.shift);
+        if !row.raw.starts_with('#') || looks_like_time(time) {
             return false;
         }
-        fills_last_cell |= record.named_len() > width;
+        let is_number =
+            |&column: &usize| Number::both_ways(row.cell(column + self.shift)) != [None; 2];
+        let mut values = columns.values.iter().take(row.len());
+        if self.doubtful_comment.is_none() && values.any(is_number) {
+            let cause =
+                format!("it starts with # but has a value, and {} is no time", quoted(time));
+            self.doubtful_comment = Some(Fault::at(row.line, format!("{cause}; {FOOTER}")));
+        }
+        true
     }
-    fills_last_cell
+
+    /// Texts for one column are alternatives, and every column must have one of its own.
+    fn is_filtered_out(&mut self, row: &Record<'_>) -> bool {
+        let filters = || self.header.columns.filters.iter().zip(self.wanted.filters);
+        let failed = filters().find(|&(&column, _)| {
+            let cell = row.cell(column + self.shift);
+            !filters().any(|(&other, (_, text))| other == column && text == cell)
+        });
+        let Some((&column, (name, _))) = failed else { return false };
+        // A cell that is absent, or that may have been cut, proves nothing.
+        let cells_needed = column + self.shift + 1 + usize::from(!row.raw.ends_with('\n'));
+        if row.len() < cells_needed && row.len() < self.header.filled_len + self.shift {
+            return false;
+        }
+        self.filtered_out.get_or_insert_with(|| {
+            let (line, cell) = (row.line, quoted(row.cell(column + self.shift)));
+            format!("in the column {}, line {line} has {cell}", quoted(name))
+        });
+        true
+    }
+
+    fn add_readings(&mut self, row: &Record<'_>) -> Result<(), String> {
+        let (columns, shift) = (&self.header.columns, self.shift);
+        let cell = |column: usize| row.cell(column + shift);
+        if columns.read().all(|column| cell(column).is_empty()) {
+            return Ok(());
+        }
+        if let Some(long) = columns.read().map(cell).find(|cell| cell.len() > MAX_CELL_LEN) {
+            return Err(format!("the cell {} is longer than {MAX_CELL_LEN} bytes", quoted(long)));
+        }
+        if self.rows.rows.len() + columns.values.len() > MAX_ROWS {
+            return Err(format!("there are over {MAX_ROWS} readings"));
+        }
+        let time = match (cell(columns.time.0), columns.time.1.map(cell)) {
+            ("", _) | (_, Some("")) => return Err(format!("the time is empty; {FOOTER}")),
+            (time, None) => self.rows.keep(&[time]),
+            (date, Some(clock)) if clock.contains(':') => self.rows.keep(&[date, " ", clock]),
+            // Some loggers write 18.00.00.
+            (date, Some(clock)) if is_time_of_day(clock) => {
+                self.rows.keep(&[date, " ", &clock.replace('.', ":")])
+            }
+            (_, Some(clock)) => {
+                return Err(format!("{} is not a time of day, such as 13:00", quoted(clock)));
+            }
+        };
+        let named = columns.device.map(|c| device(&mut self.devices, cell(c))).transpose()?;
+
+        let others =
+            || (0..row.len() - shift).filter(|&c| self.header.is_read.get(c) == Some(&false));
+        if self.rows.rows.is_empty() && columns.time.1.is_none() {
+            let clock = others().find(|&column| is_time_of_day(cell(column)));
+            let names = &self.header.names;
+            self.rows.joined_time = clock.map(|c| joined(names, columns.time.0, c));
+        }
+        let mut hasher = DefaultHasher::new();
+        for column in others().filter(|&column| !cell(column).is_empty()) {
+            (column as u32, cell(column)).hash(&mut hasher);
+        }
+        let (line, others) = (row.line as u32, hasher.finish());
+        for (place, &column) in (0..).zip(&columns.values) {
+            let value = self.rows.keep(&[cell(column)]);
+            self.rows.rows.push(Row { line, device: named.unwrap_or(place), others, time, value });
+        }
+        Ok(())
+    }
+}
+
+/// Two columns as `--time` takes them, ready for a shell.
+fn joined(names: &[String], date: usize, clock: usize) -> String {
+    let shown = |column: usize| {
+        let name = &names[column];
+        let is_plain = name.chars().all(|c| c.is_alphanumeric() || "_ ".contains(c));
+        if is_plain && (1..40).contains(&name.len()) {
+            name.clone()
+        } else {
+            (column + 1).to_string()
+        }
+    };
+    let both = format!("{},{}", shown(date), shown(clock));
+    if both.contains(' ') { format!("\"{both}\"") } else { both }
+}
+
+/// The number of the device called `name`.
+fn device(devices: &mut HashMap<String, u32>, name: &str) -> Result<u32, String> {
+    if let Some(&index) = devices.get(name) {
+        return Ok(index);
+    }
+    if name.is_empty() {
+        return Err("the device is empty".into());
+    }
+    // A name like 1.5E+09 may stand for several devices.
+    if name.contains("E+") && name.replace(',', ".").parse::<f64>().is_ok() {
+        let name = quoted(name);
+        return Err(format!("a spreadsheet has rounded the device {name}; save it as text"));
+    }
+    if devices.len() == MAX_DEVICES {
+        return Err(format!("there are over {MAX_DEVICES} devices"));
+    }
+    let index = devices.len() as u32;
+    devices.insert(name.to_owned(), index);
+    Ok(index)
 }

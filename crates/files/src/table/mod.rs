@@ -1,128 +1,175 @@
-//! Tables of readings, as people save them. `docs/tables.md` lists the forms. Include it with
-//! `#[path]`; it needs only `clap`, `csv` and `jiff`.
+//! Tables of readings, as people save them. `docs/tables.md` lists the forms and the rules.
 
-mod decimal;
+mod arguments;
+mod checks;
+mod columns;
+mod header;
 mod layout;
-mod text;
+mod shape;
 mod time;
 mod times;
 mod values;
 
-use std::fmt;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use jiff::civil::DateTime;
 
-#[allow(unused_imports, reason = "each example uses its own part")]
-pub(crate) use self::{decimal::Decimal, time::parse_time, times::DateOrder, values::DecimalMark};
+use self::columns::{Devices, Wanted};
+pub use self::{arguments::Arguments, time::parse_time, times::DateOrder};
+use crate::error::{Error, Fault, Warning};
+use crate::text::Text;
 
-/// With more, not even the value 1 would fit in 64 bits.
-const MAX_DECIMALS: i64 = 18;
+const MAX_MIB: u64 = 128;
+/// Blank ones too. It leaves room for several after each row.
+const MAX_LINES: u64 = 1 << 24;
 
-// Not a doc comment, which clap would take for the description of the whole command.
-#[derive(Clone, Debug, Default, clap::Args)]
-#[group(id = "table")]
-pub(crate) struct Arguments {
-    /// The column of times
-    #[arg(long, value_name = "COLUMN")]
-    pub(crate) time: Option<String>,
-    /// The column of values
-    #[arg(long, value_name = "COLUMN")]
-    pub(crate) value: Option<String>,
-    /// The most decimals that a value has
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    #[arg(value_parser = clap::value_parser!(u32).range(..=MAX_DECIMALS))]
-    pub(crate) decimals: u32,
-    /// How to read 01/02/2016, if the column doesn't show it
-    #[arg(long, value_name = "ORDER")]
-    pub(crate) date_order: Option<DateOrder>,
-    /// How to read 1,234 or 1.234, if the column doesn't show it
-    #[arg(long, value_name = "MARK")]
-    pub(crate) decimal_mark: Option<DecimalMark>,
-}
-
-/// One row.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(dead_code, reason = "each example uses its own part")]
-pub(crate) struct Reading {
-    /// Where the row starts, counted from 1 as an editor does.
-    pub(crate) line: u64,
-    /// `None` exactly when no device column was asked for.
-    pub(crate) device: Option<String>,
-    /// In UTC if the file gives an offset, and otherwise as written.
-    pub(crate) time: DateTime,
-    /// In units of 10^-decimals. `None` is a missing reading.
-    pub(crate) value: Option<i64>,
-}
-
-/// Reads every row of a file or a pipe, in the file's order. There is at least one.
-pub(crate) fn read(
-    path: &Path,
-    arguments: &Arguments,
-    device_column: Option<&str>,
-) -> Result<Vec<Reading>, Error> {
-    readings(path, arguments, device_column).map_err(|fault| Error { path: path.to_owned(), fault })
-}
-
-fn readings(
-    path: &Path,
-    arguments: &Arguments,
-    device_column: Option<&str>,
-) -> Result<Vec<Reading>, Fault> {
-    let (Some(time), Some(value)) = (&arguments.time, &arguments.value) else {
-        return Err(Fault::in_file("name its columns with --time COLUMN and --value COLUMN"));
-    };
-    let text = text::read(path)?;
-    let (delimiter, rows) = layout::rows(&text, time, value, device_column)?;
-    let times = times::read(&rows, arguments.date_order)?;
-    let values = values::read(&rows, arguments, delimiter)?;
-    let readings = rows.into_iter().zip(times).zip(values);
-    Ok(readings
-        .map(|((row, time), value)| Reading { line: row.line, device: row.device, time, value })
-        .collect())
-}
-
-/// Displays as one line: the file, the line if there is one, and the cause.
+/// The readings of a file, and what its owner should be told about them.
 #[derive(Debug)]
-pub(crate) struct Error {
+pub struct Table {
     path: PathBuf,
-    fault: Fault,
+    readings: Vec<Reading>,
+    devices: Vec<String>,
+    warnings: Vec<Warning>,
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (path, cause) = (self.path.display(), &self.fault.cause);
-        let message = match self.fault.line {
-            Some(line) => format!("{path}: line {line}: {cause}"),
-            None => format!("{path}: {cause}"),
+/// One value of one row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reading {
+    line: u32,
+    device: u32,
+    time: DateTime,
+    value: Option<i64>,
+    is_repeat: bool,
+}
+
+/// Reads one series from a file or a pipe.
+///
+/// # Errors
+///
+/// The file can't be read, is past a limit, or is ambiguous. Nothing is changed, so it is safe to
+/// try again.
+pub fn read(path: &Path, arguments: &Arguments) -> Result<Table, Error> {
+    table(path, arguments, Devices::One).map_err(|fault| fault.of(path))
+}
+
+/// Reads the series of several devices. Either `device_column` names each row's device, or `--value`
+/// lists a column for each device.
+///
+/// # Errors
+///
+/// As for [`read`].
+pub fn read_devices(
+    path: &Path,
+    arguments: &Arguments,
+    device_column: Option<&str>,
+) -> Result<Table, Error> {
+    let devices = device_column.map_or(Devices::InColumns, Devices::NamedBy);
+    table(path, arguments, devices).map_err(|fault| fault.of(path))
+}
+
+fn table(path: &Path, arguments: &Arguments, devices: Devices<'_>) -> Result<Table, Fault> {
+    let wanted = Wanted::new(arguments, devices)?;
+    let mut warnings = Vec::new();
+    let rows = layout::rows(&text(path)?, &wanted, arguments.skip_last, &mut warnings)?;
+    let times = times::read(&rows, arguments.date_order, &mut warnings)?;
+    let values = values::read(&rows, arguments)?;
+    let mut readings: Vec<Reading> = (rows.rows.iter().zip(times).zip(values.units))
+        .map(|((row, time), value)| Reading {
+            line: row.line,
+            device: row.device,
+            time,
+            value,
+            is_repeat: false,
+        })
+        .collect();
+    checks::mark_repeats(&mut readings, &rows.rows);
+    warnings.extend(checks::total(&readings, values.rounded, arguments));
+    Ok(Table {
+        path: path.to_owned(),
+        readings,
+        devices: rows.devices,
+        warnings: warnings.into_iter().map(|fault| Warning(fault.of(path))).collect(),
+    })
+}
+
+fn text(path: &Path) -> Result<String, Fault> {
+    let too_large = || Fault::in_file(format!("it is larger than {MAX_MIB} MiB"));
+    let file = File::open(path).map_err(Fault::in_file)?;
+    if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_MIB << 20) {
+        return Err(too_large());
+    }
+    // A pipe has no length.
+    let mut file = file.take((MAX_MIB << 20) + 1);
+    let text = all_lines(&mut file);
+    if file.limit() == 0 { Err(too_large()) } else { text }
+}
+
+fn all_lines(file: impl Read) -> Result<String, Fault> {
+    let (mut source, mut text) = (Text::new(file, usize::MAX)?, String::new());
+    while let Some(lines) = source.next_lines()? {
+        if source.line() > MAX_LINES + 1 {
+            return Err(Fault::in_file(format!("it has over {MAX_LINES} lines")));
+        }
+        text += &lines;
+    }
+    Ok(text)
+}
+
+impl Table {
+    /// The readings, in the file's order. There is at least one.
+    pub fn readings(&self) -> &[Reading] {
+        &self.readings
+    }
+
+    /// Each device's name, in the order of their first readings. A single series has none.
+    pub fn devices(&self) -> &[String] {
+        &self.devices
+    }
+
+    /// What a command should print to standard error.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// Says how many readings are [repeats](Reading::is_repeat), if any are, and then `handling`,
+    /// which is what the command does with them.
+    pub fn repeats(&self, handling: &str) -> Option<Warning> {
+        let mut repeats = self.readings.iter().filter(|reading| reading.is_repeat);
+        let (first, count) = (repeats.next()?, 1 + repeats.count());
+        let cause = match count {
+            1 => format!("1 reading repeats an earlier one; {handling}"),
+            _ => format!("from here on, {count} readings repeat earlier ones; {handling}"),
         };
-        f.write_str(&message.replace(char::is_control, " "))
+        Some(Warning(Fault::at(first.line(), cause).of(&self.path)))
     }
 }
 
-impl std::error::Error for Error {}
-
-/// An error that doesn't yet name its file.
-#[derive(Debug)]
-struct Fault {
-    line: Option<u64>,
-    cause: String,
-}
-
-impl Fault {
-    fn at(line: u64, cause: impl fmt::Display) -> Self {
-        Self { line: Some(line), cause: cause.to_string() }
+impl Reading {
+    /// Where the row starts, counted from 1 as an editor does.
+    pub fn line(&self) -> u64 {
+        self.line.into()
     }
 
-    fn in_file(cause: impl fmt::Display) -> Self {
-        Self { line: None, cause: cause.to_string() }
+    /// The device's place in [`Table::devices`], or 0 in a single series.
+    pub fn device(&self) -> usize {
+        self.device as usize
     }
-}
 
-/// A cell for a message: in quotes, and short.
-fn quoted(cell: &str) -> String {
-    match cell.char_indices().nth(40) {
-        Some((end, _)) => format!("{:?}…", &cell[..end]),
-        None => format!("{cell:?}"),
+    /// In UTC if the file gives an offset, and otherwise as written.
+    pub fn time(&self) -> DateTime {
+        self.time
+    }
+
+    /// In units of 10^-decimals. `None` is a missing reading.
+    pub fn value(&self) -> Option<i64> {
+        self.value
+    }
+
+    /// Whether an earlier reading has this device, time and value, and its row has the same text in
+    /// the columns that no flag names.
+    pub fn is_repeat(&self) -> bool {
+        self.is_repeat
     }
 }

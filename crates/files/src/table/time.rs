@@ -5,6 +5,9 @@ use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
+use super::DateOrder;
+use crate::error::quoted;
+
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -21,13 +24,18 @@ const MONTHS: [&str; 12] = [
 ];
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+/// The longest spellings, with a weekday, nanoseconds and an offset, take about 70 bytes.
+const MAX_LEN: usize = 128;
 const UNKNOWN: &str = "is not a date in a known spelling, such as 2016-04-12 13:00";
 
 /// Parses an ISO 8601 date or time, as a clap `value_parser`. One with an offset becomes UTC, as
 /// in a table.
-#[allow(dead_code, reason = "each example uses its own part")]
-pub(crate) fn parse_time(text: &str) -> Result<DateTime, String> {
-    let shown = super::quoted(text);
+///
+/// # Errors
+///
+/// The text is no such time.
+pub fn parse_time(text: &str) -> Result<DateTime, String> {
+    let shown = quoted(text);
     let (local, offset) = iso(text.trim()).ok_or_else(|| {
         format!("{shown} is not an ISO 8601 time, such as 2016-04-12 or 2016-04-12T13:00")
     })?;
@@ -50,94 +58,158 @@ pub(super) fn in_utc(local: DateTime, offset: Option<Offset>) -> Result<DateTime
     Ok(Offset::UTC.to_datetime(instant))
 }
 
+/// Whether a cell is a time, or a damaged one such as 2016-13-45, and so not a column's name.
+pub(super) fn looks_like_time(cell: &str) -> bool {
+    let is_numeric = |byte: u8| byte.is_ascii_digit() || b"-/.:+ TZ".contains(&byte);
+    let digits = cell.bytes().take(MAX_LEN).filter(u8::is_ascii_digit).count();
+    let starts_with_digit = cell.starts_with(|c: char| c.is_ascii_digit());
+    digits >= 6 && starts_with_digit && cell.bytes().all(is_numeric)
+        || digits >= 3 && Spelled::parse(cell).is_ok()
+}
+
+/// Whether a cell is like 13:00, 1:00 PM or 13.00.00.
+pub(super) fn is_time_of_day(cell: &str) -> bool {
+    if cell.len() > MAX_LEN || !cell.starts_with(|c: char| c.is_ascii_digit()) {
+        return false;
+    }
+    let has_points = !cell.contains(':') && cell.matches('.').count() == 2;
+    let clock = if has_points { cell.replace('.', ":") } else { cell.to_ascii_lowercase() };
+    clock_and_offset(&clock).is_ok()
+}
+
 /// A time as a cell gives it.
+#[derive(Clone, Copy)]
 pub(super) struct Spelled {
     pub(super) day: Day,
-    pub(super) time: Time,
+    /// `None` for a bare date.
+    pub(super) time: Option<Time>,
     pub(super) offset: Option<Offset>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Day {
     Known(Date),
-    /// Two numbers and then a year, read both ways. At least one way is a date.
-    Numbers {
-        separator: char,
-        day_first: Option<Date>,
-        month_first: Option<Date>,
+    /// It doesn't start with a year of four digits, so it is read in each order. At least one gives
+    /// a date.
+    Open {
+        /// `None` if the month has its name.
+        separator: Option<char>,
+        /// By `DateOrder`.
+        dates: [Option<Date>; 3],
+        has_short_year: bool,
     },
+}
+
+impl Day {
+    pub(super) fn in_order(self, order: DateOrder) -> Option<Date> {
+        match self {
+            Self::Known(date) => Some(date),
+            Self::Open { dates, .. } => dates[order as usize],
+        }
+    }
 }
 
 impl Spelled {
     pub(super) fn parse(cell: &str) -> Result<Self, &'static str> {
-        if let Some((local, offset)) = iso(cell).or_else(|| unix(cell)) {
-            let (day, time) = (Day::Known(local.date()), local.time());
-            return Ok(Self { day, time, offset });
+        if cell.len() > MAX_LEN {
+            return Err(UNKNOWN);
+        }
+        // A failed parse is slow, so other spellings don't try one.
+        let may_be_iso = cell.bytes().skip(1).take(3).all(|byte| byte.is_ascii_digit());
+        if let Some((local, offset)) = unix(cell).or_else(|| may_be_iso.then(|| iso(cell))?) {
+            let is_bare = offset.is_none() && cell.len() <= "2016-04-12".len();
+            let time = (!is_bare).then(|| local.time());
+            return Ok(Self { day: Day::Known(local.date()), time, offset });
         }
         if cell.parse::<f64>().is_ok() {
             return Err("is a number, not a date; in a spreadsheet, format the column as dates");
         }
         let cell = cell.to_ascii_lowercase();
-        let (date, clock) = match cell.find(':') {
-            Some(colon) => {
-                let date = cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-                cell.split_at(date.len())
-            }
-            None => (&*cell, "0:00"),
+        let Some(colon) = cell.find(':') else {
+            return Ok(Self { day: day(&cell)?, time: None, offset: None });
         };
+        let date = cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
         let day = day(date)?;
-        let (time, offset) = clock_and_offset(clock)?;
-        Ok(Self { day, time, offset })
+        let (time, offset) = clock_and_offset(&cell[date.len()..])?;
+        Ok(Self { day, time: Some(time), offset })
     }
 }
 
-/// Unix seconds or milliseconds from 2001 to 2030. Later ones look like 1999123123, a date and hour.
+/// Unix seconds, milliseconds, microseconds or nanoseconds, perhaps with a fraction, from 2001 to
+/// 2030. Later ones look like 1999123123, a date and hour.
 fn unix(cell: &str) -> Option<(DateTime, Option<Offset>)> {
-    let instant = match cell.parse().ok()? {
-        seconds @ 1_000_000_000..1_900_000_000 => Timestamp::from_second(seconds),
-        millis @ 1_000_000_000_000..1_900_000_000_000 => Timestamp::from_millisecond(millis),
-        _ => return None,
-    };
-    Some((Offset::UTC.to_datetime(instant.ok()?), Some(Offset::UTC)))
+    let cell = cell.strip_prefix('+').unwrap_or(cell);
+    let (whole, fraction) = cell.split_once(['.', ',']).unwrap_or((cell, "0"));
+    if ![10, 13, 16, 19].contains(&whole.len())
+        || !is_digits(whole, 19)
+        || !is_digits(fraction, MAX_LEN)
+    {
+        return None;
+    }
+    // In every unit, the first 19 digits are the nanoseconds.
+    let digits = whole.bytes().chain(fraction.bytes()).chain(std::iter::repeat(b'0')).take(19);
+    let nanoseconds = digits.fold(0, |number: u64, digit| 10 * number + u64::from(digit - b'0'));
+    let (seconds, rest) = (nanoseconds / 1_000_000_000, nanoseconds % 1_000_000_000);
+    if !(1_000_000_000..1_900_000_000).contains(&seconds) {
+        return None;
+    }
+    let instant = Timestamp::new(seconds as i64, rest as i32).ok()?;
+    Some((Offset::UTC.to_datetime(instant), Some(Offset::UTC)))
 }
 
 fn day(text: &str) -> Result<Day, &'static str> {
     let position = |names: &[&str], word: &str| {
         names.iter().position(|name| word.len() >= 3 && name.starts_with(word))
     };
-    let (mut numbers, mut month) = (Vec::new(), None);
-    for word in text.split(|c: char| c.is_whitespace() || "/-.,".contains(c)) {
+    let (mut numbers, mut count) = ([""; 3], 0);
+    // With how many numbers come before it.
+    let mut month = None;
+    for word in text.split(|c: char| c.is_whitespace() || matches!(c, '/' | '-' | '.' | ',')) {
+        let number = word.trim_end_matches(|c: char| c.is_ascii_lowercase());
         // 12th, and the T that comes before a time.
-        let suffixes = ["", "st", "nd", "rd", "th", "t"];
-        let mut stems = suffixes.iter().filter_map(|suffix| word.strip_suffix(suffix));
-        if let Some(number) = stems.find(|stem| is_digits(stem, 4)) {
-            numbers.push(number);
+        if is_digits(number, 4)
+            && matches!(&word[number.len()..], "" | "st" | "nd" | "rd" | "th" | "t")
+        {
+            *numbers.get_mut(count).ok_or(UNKNOWN)? = number;
+            count += 1;
+        } else if matches!(word, "" | "at" | "of") {
         } else if let (None, Some(index)) = (month, position(&MONTHS, word)) {
-            month = Some(index as i8 + 1);
-        } else if !matches!(word, "" | "at" | "of") && position(&WEEKDAYS, word).is_none() {
+            month = Some((index as i8 + 1, count));
+        } else if position(&WEEKDAYS, word).is_none() {
             return Err(UNKNOWN);
         }
     }
-    let known = match (month, &numbers[..]) {
-        (Some(month), &[year, day]) if year.len() == 4 => date(year, Some(month), day),
-        (Some(month), &[day, year]) => date(year, Some(month), day),
-        (None, &[year, month, day]) if year.len() == 4 => date(year, month.parse().ok(), day),
-        (None, &[first, second, year]) => {
-            let day_first = date(year, second.parse().ok(), first);
-            let month_first = date(year, first.parse().ok(), second);
-            if day_first.or(month_first).is_some() {
-                // 16-04-12 is as often year first, and no flag says so.
-                let separator = text.chars().find(|&c| "/-.".contains(c)).unwrap_or(' ');
-                if year.len() == 2 && separator == '-' {
-                    return Err("could start or end with its year; write the year in full");
-                }
-                return Ok(Day::Numbers { separator, day_first, month_first });
-            }
-            None
+    let open = |separator, dates: [Option<Date>; 3], year: &str| {
+        (dates != [None; 3]).then_some(Day::Open {
+            separator,
+            dates,
+            has_short_year: year.len() == 2,
+        })
+    };
+    let day = match (month, &numbers[..count]) {
+        (Some((month, _)), &[year, day]) if year.len() == 4 => {
+            date(year, Some(month), day).map(Day::Known)
+        }
+        (Some((month, 1)), &[first, last]) if last.len() <= 2 => {
+            let year_last = date(last, Some(month), first);
+            open(None, [year_last, year_last, date(first, Some(month), last)], last)
+        }
+        (Some((month, _)), &[day, year]) => date(year, Some(month), day).map(Day::Known),
+        (None, &[year, month, day]) if year.len() == 4 => {
+            date(year, month.parse().ok(), day).map(Day::Known)
+        }
+        (None, &[first, second, last]) => {
+            let dates = [
+                date(last, second.parse().ok(), first),
+                date(last, first.parse().ok(), second),
+                date(first, second.parse().ok(), last).filter(|_| last.len() <= 2),
+            ];
+            let separator = text.chars().find(|c| matches!(c, '/' | '-' | '.'));
+            open(Some(separator.unwrap_or(' ')), dates, last)
         }
         _ => return Err(UNKNOWN),
     };
-    known.map(Day::Known).ok_or("is not a day of the calendar")
+    day.ok_or("is not a day of the calendar")
 }
 
 fn date(year: &str, month: Option<i8>, day: &str) -> Option<Date> {

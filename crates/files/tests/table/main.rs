@@ -1,23 +1,26 @@
-//! The table reader that the examples share.
+//! The table reader.
 
 #![cfg(test)]
 
-#[path = "../examples/common/table/mod.rs"]
-mod table;
+mod limits;
+mod rules;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use clap::Parser;
+use files::Decimal;
+use files::table::{self, Reading, Table};
 use jiff::civil::{DateTime, date};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use table::{Decimal, Reading};
 
 #[derive(Parser)]
 struct Flags {
     #[arg(long)]
     device: Option<String>,
+    #[arg(long)]
+    wide: bool,
     #[command(flatten)]
     table: table::Arguments,
 }
@@ -29,32 +32,44 @@ b,2016-04-13T13:30:00,-0.25
 c,2016-05-01T12:00:00,
 ";
 
-fn read_path(path: &Path, flags: &str) -> Result<Vec<Reading>, String> {
+fn table_at(path: &Path, flags: &str) -> Result<Table, String> {
     let flags =
         Flags::try_parse_from(["test"].into_iter().chain(flags.split_whitespace())).unwrap();
-    table::read(path, &flags.table, flags.device.as_deref()).map_err(|error| {
+    let table = match flags.device.as_deref() {
+        None if !flags.wide => table::read(path, &flags.table),
+        device => table::read_devices(path, &flags.table, device),
+    };
+    table.map_err(|error| {
         let (message, file) = (error.to_string(), format!("{}: ", path.display()));
         assert!(!message.contains('\n'), "{message}");
         message.strip_prefix(&file).unwrap().to_owned()
     })
 }
 
-fn read(contents: impl AsRef<[u8]>, flags: &str) -> Result<Vec<Reading>, String> {
+fn table(contents: impl AsRef<[u8]>, flags: &str) -> Result<Table, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, contents).unwrap();
-    read_path(file.path(), flags)
+    table_at(file.path(), flags)
+}
+
+fn read_path(path: &Path, flags: &str) -> Result<Vec<Reading>, String> {
+    Ok(table_at(path, flags)?.readings().to_vec())
+}
+
+fn read(contents: impl AsRef<[u8]>, flags: &str) -> Result<Vec<Reading>, String> {
+    Ok(table(contents, flags)?.readings().to_vec())
 }
 
 fn values(cells: &[&str], flags: &str) -> Result<Vec<Option<i64>>, String> {
     let rows: String = cells.iter().map(|c| format!("2016-04-12;{c}\n")).collect();
     let readings = read(format!("t;v\n{rows}"), &format!("--time t --value v {flags}"))?;
-    Ok(readings.iter().map(|reading| reading.value).collect())
+    Ok(readings.iter().map(Reading::value).collect())
 }
 
 fn times(cells: &[&str], flags: &str) -> Result<Vec<DateTime>, String> {
     let rows: String = cells.iter().map(|cell| format!("{cell};1\n")).collect();
     let readings = read(format!("t;v\n{rows}"), &format!("--time t --value v {flags}"))?;
-    Ok(readings.iter().map(|reading| reading.time).collect())
+    Ok(readings.iter().map(Reading::time).collect())
 }
 
 #[track_caller]
@@ -106,17 +121,40 @@ fn every_form_gives_the_readings_of_the_clean_file() {
     ];
     for form in texts.map(String::into_bytes).into_iter().chain(encodings) {
         let shown = String::from_utf8_lossy(&form);
-        let readings = read(&form, COLUMNS).unwrap_or_else(|error| panic!("{error}\n{shown}"));
-        let found = readings.iter().map(|r| (r.device.as_deref().unwrap(), r.time, r.value));
+        let table = table(&form, COLUMNS).unwrap_or_else(|error| panic!("{error}\n{shown}"));
+        let found =
+            table.readings().iter().map(|r| (&*table.devices()[r.device()], r.time(), r.value()));
         assert_eq!(found.collect::<Vec<_>>(), expected, "{shown}");
+    }
+}
+
+#[test]
+fn whatever_a_csv_writer_quotes_is_read_back() {
+    use csv::QuoteStyle::{Always, Necessary, NonNumeric};
+    let mut rng = StdRng::seed_from_u64(4);
+    let pieces = ["\"", ",", ";", "\t", "|", "\n", "é", " ", "#"];
+    for (delimiter, style) in b",;\t|".iter().cycle().zip([Always, Necessary, NonNumeric].repeat(4))
+    {
+        let mut text =
+            || -> String { (0..4).map(|_| pieces[rng.random_range(0..pieces.len())]).collect() };
+        let mut writer =
+            csv::WriterBuilder::new().delimiter(*delimiter).quote_style(style).from_writer(vec![]);
+        writer.write_record(["note", "d", "t", "v"]).unwrap();
+        let devices: Vec<String> = (0..50).map(|i| format!("a{}{i}", text())).collect();
+        for (value, device) in devices.iter().enumerate() {
+            writer.write_record([&text(), device, "2016-04-12", &value.to_string()]).unwrap();
+        }
+        let table = table(writer.into_inner().unwrap(), "--device d --time t --value v").unwrap();
+        assert_eq!(table.devices(), devices);
+        assert!(table.readings().iter().map(Reading::value).eq((0..50).map(Some)));
     }
 }
 
 #[test]
 fn windows_1252_differs_from_latin_1() {
     let file = b"d,t,\x80\n\x8a\x92,2016-04-12,1\n";
-    let readings = read(file, "--device d --time t --value €").unwrap();
-    assert_eq!(readings[0].device.as_deref(), Some("Š’"));
+    let table = table(file, "--device d --time t --value €").unwrap();
+    assert_eq!(table.devices(), ["Š’"]);
 }
 
 #[test]
@@ -124,7 +162,7 @@ fn lines_are_counted_as_an_editor_does() {
     let file = "Title\n\nt,v,note\n\n2016-04-12,1,\"a\nb\"\n\n\n2016-04-13,2,\n";
     for ending in ["\n", "\r\n", "\r"] {
         let readings = read(file.replace('\n', ending), "--time t --value v").unwrap();
-        assert_eq!(readings.iter().map(|r| r.line).collect::<Vec<_>>(), [5, 9]);
+        assert_eq!(readings.iter().map(Reading::line).collect::<Vec<_>>(), [5, 9]);
     }
 }
 
@@ -182,7 +220,7 @@ fn values_are_exact() {
         assert_eq!(found, Ok(vec![Some(units)]), "{cell}");
     }
     assert_eq!(values(&["", "n/a", "0"], ""), Ok(vec![None, None, Some(0)]));
-    for cell in ["-", ".", "1 2", "1,2,3", "1.2.3", "--1", "1e", "5%", "0x10"] {
+    for cell in ["+", ".", "1 2", "1,2,3", "1.2.3", "--1", "1e", "5%", "0x10"] {
         refused(values(&[cell], ""), "line 2", "not a number");
     }
     for cell in ["9223372036854775808", "1e999"] {
@@ -321,15 +359,15 @@ fn decimals_display_exactly_and_as_json() {
 #[test]
 #[ignore = "reads data that is not shipped"]
 fn shared_data_exports_give_their_known_totals() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/readings");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/readings");
     let read = |name: &str, flags: &str| read_path(&folder.join(name), flags);
-    let totals = |rows: &[Reading]| (rows.len(), rows.iter().flat_map(|r| r.value).sum::<i64>());
+    let totals = |rows: &[Reading]| (rows.len(), rows.iter().flat_map(Reading::value).sum::<i64>());
 
     let flags = "--device Id --time ActivityHour --value StepTotal";
     let steps = read("hourlySteps_merged.csv", flags).unwrap();
     assert_eq!(totals(&steps), (22_099, 7_075_356));
-    assert_eq!(BTreeSet::from_iter(steps.iter().map(|r| r.time)).len(), 736);
-    assert_eq!(BTreeSet::from_iter(steps.iter().map(|r| &r.device)).len(), 33);
+    assert_eq!(BTreeSet::from_iter(steps.iter().map(Reading::time)).len(), 736);
+    assert_eq!(BTreeSet::from_iter(steps.iter().map(Reading::device)).len(), 33);
 
     let (name, flags) = ("heartrate_seconds_excerpt.csv", "--time Time --value Value");
     refused(read(name, flags), "line 2", "--date-order dmy|mdy");

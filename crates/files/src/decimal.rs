@@ -1,7 +1,5 @@
 //! Exact output.
 
-#![allow(dead_code, reason = "each example uses its own part")]
-
 use std::fmt;
 
 /// A number of units of 10^-decimals.
@@ -9,13 +7,14 @@ use std::fmt;
 /// It displays with all its decimals, and that text is also a JSON number. Write it into JSON as
 /// it is: a float would round it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Decimal {
+pub struct Decimal {
     units: i128,
     decimals: u32,
 }
 
 impl Decimal {
-    pub(crate) fn new(units: i128, decimals: u32) -> Self {
+    /// `units` × 10^-`decimals`.
+    pub fn new(units: i128, decimals: u32) -> Self {
         Self { units, decimals }
     }
 }
