@@ -2,20 +2,15 @@
 //!
 //! A lab encrypts five measurements. An insurer's key opens their weighted score, and nothing else.
 
-#[path = "common/mod.rs"]
-#[allow(dead_code, reason = "each example uses its own part")]
-mod common;
-
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::Parser;
 use fe_core::FixedPoint;
 use fe_core::prelude::*;
+use platform::console::{self, Result, say};
 use serde_json::json;
 use zeroize::Zeroizing;
-
-use common::{Result, say};
 
 const MEASUREMENTS: [f64; 5] = [5.4, 1.25, -0.8, 7.05, 3.6];
 const WEIGHTS: [f64; 5] = [0.5, -2.0, 1.5, 0.1, 1.2];
@@ -62,7 +57,7 @@ fn tour<Scheme: InnerProduct>() -> Result<Tour> {
 }
 
 fn main() -> ExitCode {
-    common::exit(run(&Cli::parse()).map(|()| ExitCode::SUCCESS))
+    console::exit(run(&Cli::parse()).map(|()| ExitCode::SUCCESS))
 }
 
 fn run(cli: &Cli) -> Result<()> {

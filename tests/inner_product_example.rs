@@ -1,12 +1,10 @@
 //! The `inner_product` example, run as a process.
 
-#![cfg(test)]
-
-mod common;
-
 use std::process::Command;
 
 use serde_json::Value;
+
+use crate::common;
 
 #[test]
 fn both_schemes_give_the_plaintext_score() {

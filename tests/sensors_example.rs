@@ -1,9 +1,5 @@
 //! The `sensors` example, run as a process.
 
-#![cfg(test)]
-
-mod common;
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,6 +7,8 @@ use std::process::{Command, Output};
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
+
+use crate::common;
 
 static EXAMPLE: LazyLock<PathBuf> = LazyLock::new(|| common::example("sensors"));
 
@@ -146,6 +144,67 @@ fn bad_input_names_the_file_the_place_and_the_cause() {
     );
 }
 
+#[test]
+fn an_interval_adds_up_each_devices_readings_and_repeats_are_counted() {
+    let table = "id,when,kwh,fold
+a,2024-10-27 02:00:01,2,0
+a,2024-10-27 02:00:01,2,1
+a,2024-10-27 02:00:01,2,1
+b,2024-10-27 02:29:59,10,0
+b,2024-10-27 02:30:00,20,0
+a,2024-10-28 00:00:00,-7,0
+";
+    let sums = |flags: &str, warning: &str| {
+        let output = run_on(table, &format!("{COLUMNS} --min-group 1 --json {flags}"));
+        assert!(String::from_utf8_lossy(&output.stderr).contains(warning), "{output:?}");
+        let rounds = rounds(output);
+        let each = rounds.as_array().unwrap().iter();
+        each.map(|round| json!([round["time"], round["devices"], round["sum"]])).collect::<Value>()
+    };
+    let warning = "line 4: 1 reading repeats an earlier one; it is left out";
+    assert_eq!(
+        sums("--interval 30m", warning),
+        json!([
+            ["2024-10-27T02:00:00", 2, 14],
+            ["2024-10-27T02:30:00", 1, 20],
+            ["2024-10-28T00:00:00", 1, -7]
+        ])
+    );
+    assert_eq!(
+        sums("--interval 1w", warning),
+        json!([["2024-10-21T00:00:00", 2, 34], ["2024-10-28T00:00:00", 1, -7]])
+    );
+    assert_eq!(sums("", "2 readings repeat")[0], json!(["2024-10-27T02:00:01", 1, 2]));
+    for bad in ["30", "0s", "1mo"] {
+        assert_eq!(run(None, &format!("--interval {bad}")).status.code(), Some(2));
+    }
+}
+
+#[test]
+fn clocks_that_disagree_get_a_warning_and_few_requests() {
+    // A request holds the tokens of 1,398 rounds, so the analyst has one refused and makes no more.
+    let rows: String = (0..3000).map(|i| format!("{i},{},1\n", 1_500_001_200 + i)).collect();
+    let last: String = (0..5).map(|i| format!("{i},1600000000,{i}\n")).collect();
+    let output = run_on(&format!("id,when,kwh\n{rows}{last}"), &format!("{COLUMNS} --json"));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("give an --interval"));
+    let report: Value = serde_json::from_str(&stdout(output)).unwrap();
+    let (last, others) = report["rounds"].as_array().unwrap().split_last().unwrap();
+    assert_eq!((others.len(), &last["sum"]), (3000, &json!(10)));
+    assert!(others.iter().all(|round| round["reason"].as_str().unwrap().contains("a group of 1")));
+    assert!(
+        report["message_bytes"][1].as_u64().unwrap() < 1500 * 3000 * 4,
+        "{}",
+        report["message_bytes"]
+    );
+}
+
+#[test]
+fn it_works_where_no_thread_can_start() {
+    let mut command = Command::new(&*EXAMPLE);
+    command.arg("--json").env("RUST_MIN_STACK", (1_u64 << 60).to_string());
+    assert_eq!(rounds(command.output().unwrap()), rounds(run(None, "--json")));
+}
+
 /// "4/13/2016 1:00:00 PM" or "04/12/2016 13:00", without the table reader.
 fn fitbit_hour(text: &str) -> String {
     let numbers: Vec<u32> =
@@ -161,8 +220,7 @@ fn fitbit_hour(text: &str) -> String {
 #[test]
 #[ignore = "reads data that is not shipped"]
 fn shared_data_fitbit_gives_all_736_sums() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../shared/data/readings/hourlySteps_merged.csv");
+    let path = Path::new(common::ROOT).join("../shared/data/readings/hourlySteps_merged.csv");
     let mut hours = BTreeMap::<String, (u32, i64)>::new();
     for line in fs::read_to_string(&path).unwrap().lines().skip(1) {
         let cells: Vec<_> = line.split(',').collect();

@@ -3,7 +3,7 @@
 use qfe::classifier::Model;
 use serde_json::{Value, json};
 
-use crate::scratch::{PIXELS, Scratch, column, gzip, idx, succeeded};
+use super::scratch::{PIXELS, Scratch, column, gzip, idx, succeeded};
 
 #[test]
 fn classify_runs_with_no_arguments() {

@@ -13,8 +13,8 @@ use rand::rngs::StdRng;
 use safetensors::SafeTensors;
 use serde_json::json;
 
-use crate::ROOT;
-use crate::scratch::{Scratch, column, idx};
+use super::scratch::{Scratch, column, idx};
+use crate::common::ROOT;
 
 /// Each shipped model's name, and its input bound.
 const MNIST: (&str, i64) = ("mnist", 4);

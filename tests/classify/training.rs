@@ -8,7 +8,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use serde_json::json;
 
-use crate::scratch::{Scratch, column, gzip, idx};
+use super::scratch::{Scratch, column, gzip, idx};
 
 #[test]
 fn train_runs_with_no_arguments() {

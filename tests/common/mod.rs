@@ -5,13 +5,16 @@ use std::process::Command;
 
 use serde_json::{Deserializer, Value};
 
+/// The repository's folder.
+pub(crate) const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
 /// The path of the example called `name`. Cargo doesn't build examples for `--test`, so this asks
 /// it to.
 pub(crate) fn example(name: &str) -> PathBuf {
     let built = Command::new(env!("CARGO"))
         .args(["build", "--message-format=json-render-diagnostics", "--example", name])
         .args((!cfg!(debug_assertions)).then_some("--release"))
-        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .current_dir(ROOT)
         .output()
         .unwrap();
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));

@@ -1,34 +1,35 @@
-//! The built-in images, which `../data/README.md` credits. Include it with `#[path]`, beside `idx`.
+//! The built-in images. They have licences of their own, so a program holds them and passes them in.
 
 use std::path::Path;
 
-use crate::common::Result;
-use crate::idx::Images;
+use files::idx::Images;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub(crate) enum Sample {
+/// A public set of images.
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Sample {
     /// Handwritten digits
     Mnist,
     /// Clothes
     FashionMnist,
 }
 
-impl Sample {
-    /// The first 100 images of the test set, with their labels.
-    pub(crate) fn images(self) -> Result<Images> {
-        let [images, labels]: [&[u8]; 2] = match self {
-            Self::Mnist => [
-                include_bytes!("../data/mnist/images-idx3-ubyte.gz"),
-                include_bytes!("../data/mnist/labels-idx1-ubyte"),
-            ],
-            Self::FashionMnist => [
-                include_bytes!("../data/fashion-mnist/images-idx3-ubyte.gz"),
-                include_bytes!("../data/fashion-mnist/labels-idx1-ubyte"),
-            ],
-        };
+/// The IDX files of a sample.
+#[derive(Clone, Copy, Debug)]
+pub struct SampleImages {
+    images: &'static [u8],
+    labels: &'static [u8],
+}
+
+impl SampleImages {
+    /// The bytes of the two files, plain or gzipped.
+    pub const fn new(images: &'static [u8], labels: &'static [u8]) -> Self {
+        Self { images, labels }
+    }
+
+    pub(crate) fn read(self) -> Result<Images, files::Error> {
         let name = Path::new("the built-in sample");
-        let mut set = Images::read(name, images)?;
-        set.read_labels(name, labels)?;
+        let mut set = Images::read(name, self.images)?;
+        set.read_labels(name, self.labels)?;
         Ok(set)
     }
 }

@@ -1,31 +1,21 @@
-//! Classifies encrypted images: `cargo run --release --example classify -- --help`.
+//! Classifies encrypted images, with all three parties in one process.
 //!
 //! `parties.rs` has every call that encrypts or decrypts.
 
-#[allow(dead_code, reason = "each example uses a part")]
-#[path = "../common/mod.rs"]
-mod common;
-#[path = "../common/idx.rs"]
-mod idx;
 mod parties;
-#[path = "../common/progress.rs"]
-mod progress;
 mod report;
-#[path = "../common/samples.rs"]
-mod samples;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::Parser;
+use files::idx::Images;
+use platform::console::{InFile, Result};
 use qfe::classifier::Model;
 
-use common::{InFile, Result, files};
-use idx::Images;
-use parties::Parties;
-use report::Report;
-use samples::Sample;
+use self::parties::Parties;
+use self::report::Report;
+use crate::{Sample, SampleImages};
 
 /// How many built-in images make a short account.
 const SAMPLE_COUNT: usize = 3;
@@ -33,8 +23,8 @@ const SAMPLE_COUNT: usize = 3;
 /// Encrypts images, and classifies them with a key that opens only their scores.
 ///
 /// Bad input exits with 2.
-#[derive(Parser)]
-struct Cli {
+#[derive(Debug, Parser)]
+pub struct Arguments {
     /// A safetensors model [default: the built-in one]
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
@@ -58,17 +48,21 @@ struct Cli {
     json: bool,
 }
 
-fn main() -> ExitCode {
-    common::exit(run(&Cli::parse()))
-}
+/// Runs the command. `built_in` gives a sample's model, in safetensors, and its images.
+///
+/// # Errors
+///
+/// Bad input. Nothing is stored, so it is safe to try again.
+pub fn run(
+    arguments: &Arguments,
+    built_in: fn(Sample) -> (&'static [u8], SampleImages),
+) -> Result<()> {
+    let (model, images) = load(arguments, built_in(arguments.sample))?;
+    let default_count = if arguments.images.is_some() { images.count() } else { SAMPLE_COUNT };
+    let count = arguments.count.map_or(default_count, usize::from).min(images.count());
 
-fn run(cli: &Cli) -> Result<ExitCode> {
-    let (model, images) = load(cli)?;
-    let default_count = if cli.images.is_some() { images.len() } else { SAMPLE_COUNT };
-    let count = cli.count.map_or(default_count, usize::from).min(images.len());
-
-    let mut report = Report::new(&images, count, cli.json);
-    let parties = (!cli.plaintext).then(|| Parties::new(&model, count)).transpose()?;
+    let mut report = Report::new(&images, count, arguments.json);
+    let parties = (!arguments.plaintext).then(|| Parties::new(&model, count)).transpose()?;
     if let Some(parties) = &parties {
         report.setup(&model, parties)?;
     }
@@ -82,19 +76,18 @@ fn run(cli: &Cli) -> Result<ExitCode> {
         let outcome = parties
             .classify(&input)
             .map_err(|error| explain(index, &error))
-            .in_file(&images.path)?;
+            .in_file(images.path())?;
         if outcome.scores != expected {
             return Err(format!(
                 "image {index}: the decrypted scores differ from the plaintext ones"
             ))
-            .in_file(&images.path);
+            .in_file(images.path());
         }
         if report.encrypted(&outcome, &expected)?.is_break() {
             break;
         }
     }
-    report.finish()?;
-    Ok(ExitCode::SUCCESS)
+    report.finish()
 }
 
 fn explain(index: usize, error: &qfe::Error) -> String {
@@ -108,29 +101,30 @@ fn explain(index: usize, error: &qfe::Error) -> String {
 }
 
 /// Reads the model and the images, and checks that they fit before any work starts.
-fn load(cli: &Cli) -> Result<(Model, Images)> {
-    let (name, model) = match &cli.model {
+fn load(
+    arguments: &Arguments,
+    (sample_model, sample_images): (&[u8], SampleImages),
+) -> Result<(Model, Images)> {
+    let (name, model) = match &arguments.model {
         Some(path) => {
-            let bytes = files::read(path, Model::MAX_FILE_LEN)?;
+            let bytes = platform::fs::read(path, Model::MAX_FILE_LEN).in_file(path)?;
             (path.display().to_string(), Model::from_safetensors(&bytes).in_file(path)?)
         }
-        None => {
-            ("the built-in model".to_owned(), Model::from_safetensors(built_in_model(cli.sample))?)
-        }
+        None => ("the built-in model".to_owned(), Model::from_safetensors(sample_model)?),
     };
-    let images = match &cli.images {
-        Some(path) => Images::open(path, cli.labels.as_deref())?,
-        None => cli.sample.images()?,
+    let images = match &arguments.images {
+        Some(path) => Images::open(path, arguments.labels.as_deref())?,
+        None => sample_images.read()?,
     };
 
-    let (height, width, pixels) = (images.height, images.width, model.pixels());
+    let (height, width, pixels) = (images.height(), images.width(), model.pixels());
     if height * width != pixels {
         return Err(format!(
             "the images have {height} × {width} = {} pixels, but {name} takes {pixels}: its projection has {} columns, and the first is the bias",
             height * width,
             pixels + 1
         ))
-        .in_file(&images.path);
+        .in_file(images.path());
     }
     let classes = model.output().len();
     if let Some((path, labels)) = images.labels()
@@ -143,11 +137,4 @@ fn load(cli: &Cli) -> Result<(Model, Images)> {
         .in_file(path);
     }
     Ok((model, images))
-}
-
-fn built_in_model(sample: Sample) -> &'static [u8] {
-    match sample {
-        Sample::Mnist => include_bytes!("../data/mnist/model.safetensors"),
-        Sample::FashionMnist => include_bytes!("../data/fashion-mnist/model.safetensors"),
-    }
 }

@@ -9,10 +9,10 @@ use qfe::classifier::{Model, best_class};
 use qfe::prelude::*;
 use serde_json::{Value, json};
 
-use crate::common::{Result, say};
-use crate::idx::Images;
-use crate::parties::{Outcome, Parties};
+use super::parties::{Outcome, Parties};
 use crate::progress;
+use files::idx::Images;
+use platform::console::{Result, say};
 
 /// From blank to full ink.
 const SHADES: &[u8] = b" .:-=+*#%@";
@@ -134,7 +134,7 @@ impl<'a> Report<'a> {
             let mark = if class == best { " <" } else { "" };
             table.push(format!("{class:>5} {score:>14} {expected:>14}{mark}"));
         }
-        let picture = draw(self.images.pixels(index), self.images.width);
+        let picture = draw(self.images.pixels(index), self.images.width());
         let width = picture.first().map_or(0, String::len);
         for line in 0..picture.len().max(table.len()) {
             let [left, right] =

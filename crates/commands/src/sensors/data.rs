@@ -1,86 +1,61 @@
-//! The rows of a table, arranged as devices and rounds.
+//! The readings of a table, arranged as devices and rounds.
 
-use std::collections::{BTreeMap, HashMap};
-
-use ec_mife::multi_client::{Epoch, Ledger};
-use ec_mife::{Bounds, Error};
+use ec_mife::Bounds;
+use ec_mife::multi_client::Ledger;
+use files::Decimal;
+use files::table::Table;
 use jiff::civil::{DateTime, date};
+use platform::console::Result;
 
-use crate::common::Result;
-use crate::table::{Decimal, Reading};
+use super::interval::Interval;
 
 /// The search that ends a decryption reaches a little further than this.
 const MAX_SUM: u64 = 1 << 48;
 
-pub(crate) struct Data {
-    /// Each device's name, by index.
-    pub(crate) names: Vec<String>,
+pub(super) struct Data {
+    pub(super) devices: usize,
     /// In order of time. A round's number is its place here.
-    pub(crate) rounds: Vec<Round>,
-    pub(crate) decimals: u32,
-    pub(crate) bounds: Bounds,
+    pub(super) rounds: Vec<Round>,
+    pub(super) decimals: u32,
+    pub(super) bounds: Bounds,
+    /// The first line that was left out as a repeat, and how many readings were.
+    pub(super) repeats: Option<(u64, usize)>,
 }
 
-pub(crate) struct Round {
-    pub(crate) time: DateTime,
-    /// By device, in units of 10^-decimals.
-    pub(crate) values: BTreeMap<usize, i64>,
+pub(super) struct Round {
+    pub(super) time: DateTime,
+    /// Each device that reported, in order, and its value in units of 10^-decimals.
+    pub(super) values: Vec<(usize, i64)>,
+}
+
+/// A reading. These sort by round, and then by device.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    time: DateTime,
+    device: usize,
+    line: u64,
+    value: Option<i64>,
+    is_repeat: bool,
 }
 
 impl Data {
-    pub(crate) fn new(rows: &[Reading], decimals: u32) -> Result<Self> {
-        let (mut names, mut indices) = (Vec::new(), HashMap::new());
-        let mut rounds = BTreeMap::<DateTime, BTreeMap<usize, (i64, u64)>>::new();
-        for row in rows {
-            let name = row.device.as_deref().unwrap_or_default();
-            let device = *indices.entry(name).or_insert_with(|| {
-                names.push(name.to_owned());
-                names.len() - 1
-            });
-            let round = rounds.entry(row.time).or_default();
-            let Some(value) = row.value else { continue };
-            let (first, line) = *round.entry(device).or_insert((value, row.line));
-            if first != value {
-                let [first, value] =
-                    [first, value].map(|units| Decimal::new(units.into(), decimals));
-                return Err(format!(
-                    "line {}: device {name:?} has two different readings at {}: {value} here, and {first} on line {line}",
-                    row.line, row.time
-                )
-                .into());
-            }
-        }
-        check_size(names.len(), rounds.len())?;
-        let mut largest = 1;
-        for (time, round) in &rounds {
-            let mut total = 0u64;
-            for &(value, line) in round.values() {
-                largest = largest.max(value.unsigned_abs());
-                total = total.saturating_add(value.unsigned_abs());
-                if total > MAX_SUM {
-                    let limit = Decimal::new(MAX_SUM.into(), decimals);
-                    return Err(format!(
-                        "line {line}: the sizes of the readings at {time} add up to more than {limit}, the limit with --decimals {decimals}"
-                    )
-                    .into());
-                }
-            }
-        }
-        let rounds = rounds.into_iter().map(|(time, round)| Round {
-            time,
-            values: round.into_iter().map(|(device, (value, _))| (device, value)).collect(),
+    pub(super) fn from_table(
+        table: &Table,
+        decimals: u32,
+        interval: Option<Interval>,
+    ) -> Result<Self> {
+        let entries = table.readings().iter().map(|reading| Entry {
+            time: reading.time(),
+            device: reading.device(),
+            line: reading.line(),
+            value: reading.value(),
+            is_repeat: reading.is_repeat(),
         });
-        Ok(Self {
-            // The bound is public, so a real deployment takes it from the sensor's range.
-            bounds: Bounds::new(names.len(), largest, 1)?,
-            names,
-            rounds: rounds.collect(),
-            decimals,
-        })
+        Self::new(entries.collect(), table.devices(), decimals, interval)
     }
 
     /// Seven step counters over a morning. Some are still on their chargers at first.
-    pub(crate) fn demonstration(decimals: u32) -> Result<Self> {
+    pub(super) fn demonstration(decimals: u32, interval: Option<Interval>) -> Result<Self> {
         const STEPS: [&[i64]; 5] = [
             &[112, 0, 48],
             &[640, 385, 910, 77, 1204],
@@ -88,30 +63,121 @@ impl Data {
             &[208, 1174, 59, 340, 0, 1612, 487],
             &[95, 431, 2260, 518, 302, 149],
         ];
-        let mut rows = Vec::new();
+        let mut entries = Vec::new();
         for (hour, steps) in (6..).zip(STEPS) {
-            for (name, count) in ('A'..).zip(steps) {
-                rows.push(Reading {
-                    line: rows.len() as u64 + 1,
-                    device: Some(name.into()),
+            for (device, count) in steps.iter().enumerate() {
+                entries.push(Entry {
                     time: date(2024, 5, 6).at(hour, 0, 0, 0),
+                    device,
+                    line: entries.len() as u64 + 1,
                     value: Some(count.saturating_mul(10i64.pow(decimals))),
+                    is_repeat: false,
                 });
             }
         }
-        Self::new(&rows, decimals)
+        let names: Vec<String> = ('A'..='G').map(String::from).collect();
+        Self::new(entries, &names, decimals, interval)
     }
 
-    pub(crate) fn readings(&self) -> usize {
+    fn new(
+        mut entries: Vec<Entry>,
+        names: &[String],
+        decimals: u32,
+        interval: Option<Interval>,
+    ) -> Result<Self> {
+        if let Some(interval) = interval {
+            entries.iter_mut().for_each(|entry| entry.time = interval.start(entry.time));
+        }
+        entries.sort_unstable();
+        if interval.is_none() {
+            merge_equal(&mut entries, names, decimals)?;
+        }
+        let by_round = || entries.chunk_by(|one, other| one.time == other.time);
+        check_size(names.len(), by_round().count())?;
+        let rounds = by_round().map(|entries| Round::new(entries, decimals));
+        let rounds = rounds.collect::<Result<Vec<_>>>()?;
+
+        let sizes = rounds.iter().flat_map(|round| &round.values).map(|v| v.1.unsigned_abs());
+        let repeats = || entries.iter().filter(|entry| entry.is_repeat).map(|entry| entry.line);
+        Ok(Self {
+            devices: names.len(),
+            // The bound is public, so a real deployment takes it from the sensor's range.
+            bounds: Bounds::new(names.len(), sizes.fold(1, u64::max), 1)?,
+            rounds,
+            decimals,
+            repeats: repeats().min().map(|line| (line, repeats().count())),
+        })
+    }
+
+    pub(super) fn readings(&self) -> usize {
         self.rounds.iter().map(|round| round.values.len()).sum()
+    }
+
+    /// Whether there are enough devices for a sum, but most readings are in rounds with too few.
+    pub(super) fn is_scattered(&self, min_group: usize) -> bool {
+        let sizes = self.rounds.iter().map(|round| round.values.len());
+        let lost: usize = sizes.filter(|&size| size < min_group).sum();
+        self.devices >= min_group && 2 * lost > self.readings()
     }
 }
 
+impl Round {
+    /// Adds up each device's entries, which are sorted and have one time.
+    fn new(entries: &[Entry], decimals: u32) -> Result<Self> {
+        let (mut round, mut total) = (Self { time: entries[0].time, values: Vec::new() }, 0u64);
+        for entry in entries.iter().filter(|entry| !entry.is_repeat) {
+            let Some(value) = entry.value else { continue };
+            total = total.saturating_add(value.unsigned_abs());
+            if total > MAX_SUM {
+                let (line, time) = (entry.line, entry.time);
+                let limit = Decimal::new(MAX_SUM.into(), decimals);
+                return Err(format!(
+                    "line {line}: the sizes of the readings at {time} add up to more than {limit}, the limit with --decimals {decimals}"
+                )
+                .into());
+            }
+            match round.values.last_mut() {
+                Some((device, sum)) if *device == entry.device => *sum += value,
+                _ => round.values.push((entry.device, value)),
+            }
+        }
+        Ok(round)
+    }
+}
+
+/// With no interval a device has one reading at a time. So an equal one is a repeat, whatever else
+/// its row holds, and a different one is an error.
+fn merge_equal(entries: &mut [Entry], names: &[String], decimals: u32) -> Result<()> {
+    for same in entries.chunk_by_mut(|a, b| (a.time, a.device) == (b.time, b.device)) {
+        let mut first = None;
+        for entry in same {
+            let Some(value) = entry.value else { continue };
+            entry.is_repeat = first.is_some();
+            let (earlier, line) = *first.get_or_insert((value, entry.line));
+            if earlier != value {
+                let [earlier, value] =
+                    [earlier, value].map(|units| Decimal::new(units.into(), decimals));
+                return Err(format!(
+                    "line {}: device {:?} has two different readings at {}: {value} here, and {earlier} on line {line}; \
+                     give --interval to add them up, or --where if they are different quantities",
+                    entry.line, names[entry.device], entry.time
+                )
+                .into());
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Refuses at once what the ledger might refuse after much work.
-fn check_size(devices: usize, times: usize) -> Result<(), Error> {
-    let check =
-        |name, value: usize, most: usize| Error::check_range(name, value as u64, 1..=most as u64);
-    check("the number of devices", devices, Epoch::MAX_DEVICES)?;
+fn check_size(devices: usize, times: usize) -> Result<()> {
     let most = Ledger::MAX_ROUNDS.min(Ledger::MAX_ENTRIES / devices);
-    check("the number of distinct times, for so many devices,", times, most)
+    if times > most {
+        return Err(format!(
+            "there are {times} distinct times, and for {devices} devices the limit is {most}; \
+             give an --interval that makes fewer rounds"
+        )
+        .into());
+    }
+    Ok(())
 }

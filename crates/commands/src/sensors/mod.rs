@@ -1,39 +1,37 @@
-//! Sums over many devices: `cargo run --release --example sensors -- --help`.
+//! Sums over many devices, with all four roles in one process.
 //!
 //! `protocol.rs` has every call to the library.
 
-#[path = "../common/mod.rs"]
-#[allow(dead_code, reason = "each example uses its own part")]
-mod common;
 mod data;
-#[path = "../common/progress.rs"]
-mod progress;
+mod interval;
 mod protocol;
 mod report;
-#[path = "../common/table/mod.rs"]
-mod table;
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::Parser;
+use files::table;
+use platform::console::{InFile, Result, say, warn};
 
-use common::{InFile, Result};
-use data::Data;
+use self::data::Data;
+use self::interval::Interval;
 
 /// Sums readings from many devices, with neither storage nor the analyst seeing one. Each device
 /// encrypts its own readings, and each distinct time is a round. With no file, a demonstration.
 ///
 /// Bad input exits with 2.
-#[derive(Parser)]
-struct Cli {
-    /// A CSV file with a header, and one reading in each row
+#[derive(Debug, Parser)]
+pub struct Arguments {
+    /// A CSV file with a reading in each row, or a column for each device
     file: Option<PathBuf>,
-    /// The column that names the device
+    /// The column that names the device. Without it, --value lists a column for each: A,B,C
     #[arg(long, value_name = "COLUMN")]
     device: Option<String>,
     #[command(flatten)]
     table: table::Arguments,
+    /// Make rounds of this length, such as 30m, 1h or 1d, and add up a device's readings in each
+    #[arg(long, value_name = "LENGTH")]
+    interval: Option<Interval>,
     /// The fewest devices whose sum the owner lets the analyst see
     #[arg(long, value_name = "N", default_value_t = 5)]
     min_group: usize,
@@ -42,28 +40,44 @@ struct Cli {
     json: bool,
 }
 
-fn main() -> ExitCode {
-    common::exit(run(&Cli::parse()))
+/// Runs the command.
+///
+/// # Errors
+///
+/// Bad input. Nothing is stored, so it is safe to try again.
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let data = load(arguments)?;
+    let run = protocol::run(&data, arguments.min_group)?;
+    let print = if arguments.json { report::json } else { report::text };
+    say(print(&data, &run))
 }
 
-fn run(cli: &Cli) -> Result<ExitCode> {
-    let data = load(cli)?;
-    let run = protocol::run(&data, cli.min_group)?;
-    let print = if cli.json { report::json } else { report::text };
-    common::say(print(&data, &run))?;
-    Ok(ExitCode::SUCCESS)
-}
-
-fn load(cli: &Cli) -> Result<Data> {
-    let Some(path) = &cli.file else {
-        if cli.device.is_some() || cli.table.time.is_some() || cli.table.value.is_some() {
+fn load(arguments: &Arguments) -> Result<Data> {
+    let Arguments { file, device, table: flags, interval, min_group, .. } = arguments;
+    let Some(path) = file else {
+        if device.is_some() || flags.names_columns() {
             return Err("--device, --time and --value name columns, but no file is given".into());
         }
-        return Data::demonstration(cli.table.decimals);
+        return Data::demonstration(flags.decimals(), *interval);
     };
-    let device = (cli.device.as_deref())
-        .ok_or("name its columns with --device COLUMN, --time COLUMN and --value COLUMN")
-        .in_file(path)?;
-    let rows = table::read(path, &cli.table, Some(device))?;
-    Data::new(&rows, cli.table.decimals).in_file(path)
+    let table = table::read_devices(path, flags, device.as_deref())?;
+    table.warnings().iter().for_each(warn);
+    let data = Data::from_table(&table, flags.decimals(), *interval).in_file(path)?;
+    if let Some((line, count)) = data.repeats {
+        let file = path.display();
+        warn(match count {
+            1 => format!("{file}: line {line}: 1 reading repeats an earlier one; it is left out"),
+            _ => format!(
+                "{file}: line {line}: from here on, {count} readings repeat earlier ones; they are left out"
+            ),
+        });
+    }
+    if interval.is_none() && data.is_scattered(*min_group) {
+        warn(format!(
+            "{}: most readings are at a time that fewer than {min_group} devices share; \
+             if their clocks don't agree, give an --interval such as 1h",
+            path.display()
+        ));
+    }
+    Ok(data)
 }

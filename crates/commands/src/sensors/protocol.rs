@@ -10,12 +10,12 @@ use ec_mife::protocol::{
     Storage,
 };
 use ec_mife::{Error, SetupId};
-use rayon::prelude::*;
+use platform::parallel;
 use zeroize::Zeroizing;
 
-use crate::common::{Result, now};
-use crate::data::Data;
+use super::data::{self, Data};
 use crate::progress;
+use platform::console::{Result, now};
 
 /// About how many readings go through the protocol at once, well within the limits on messages.
 const BATCH: usize = 8192;
@@ -58,15 +58,18 @@ struct Deployment {
     /// In memory, which is safe only because the owner's key ends with this process too.
     ledger: MemoryLedgerStore,
     analyst: Analyst,
+    /// The policy's minimum, once a refusal has told the analyst.
+    known_minimum: usize,
 }
 
 pub(crate) fn run(data: &Data, min_group: usize) -> Result<Run> {
     let mut deployment = Deployment::new(data, min_group)?;
     let mut run = Run { outcomes: vec![Outcome::NoReadings; data.rounds.len()], ..Run::default() };
-    let (bar, step) =
-        (progress::bar(data.rounds.len(), "rounds"), BATCH.div_ceil(data.names.len()));
-    for first in (0..data.rounds.len()).step_by(step) {
-        let end = data.rounds.len().min(first + step);
+    let bar = progress::bar(data.rounds.len(), "rounds");
+    let mut end = 0;
+    while end < data.rounds.len() {
+        let first = end;
+        end += batch_len(&data.rounds[first..], &deployment.epoch);
         let rounds = first as u64..=end as u64 - 1;
         // Nobody asks for these rounds again, so each batch can have its own database.
         let database = MemoryReadingStore::new();
@@ -75,6 +78,18 @@ pub(crate) fn run(data: &Data, min_group: usize) -> Result<Run> {
         bar.set_position(end as u64);
     }
     Ok(run)
+}
+
+/// How many of `rounds` go through the protocol together. Each request costs the owner some work for
+/// every device, so rounds with few readings share one.
+fn batch_len(rounds: &[data::Round], epoch: &Epoch) -> usize {
+    let mut readings = 0;
+    let batch = rounds.iter().take(Request::max_tokens(epoch)).take_while(|round| {
+        let has_room = readings < BATCH;
+        readings += round.values.len();
+        has_room
+    });
+    batch.count()
 }
 
 impl Deployment {
@@ -106,6 +121,7 @@ impl Deployment {
             owner: Owner::new(&directory, owner_key, authority, [analyst_key.verifying_key()])?,
             ledger: MemoryLedgerStore::new(ledger),
             analyst: Analyst::new(&directory, analyst_key),
+            known_minimum: 0,
         })
     }
 
@@ -118,31 +134,42 @@ impl Deployment {
         run: &mut Run,
     ) -> Result<()> {
         let messages = timed(&mut run.device_time, || {
-            let rounds: Vec<_> = (rounds.into_par_iter())
-                .map(|number| {
-                    (Round::new(&self.epoch, number), &data.rounds[number as usize].values)
-                })
-                .collect();
-            let each_device = self.sensors.par_iter_mut().flat_map_iter(|sensor| {
-                rounds.iter().filter_map(|(round, values)| {
-                    let value = *values.get(&sensor.device.index())?;
-                    Some(sensor.report(round, value))
-                })
-            });
-            each_device.collect::<Result<Vec<_>>>()
+            let values = |number: u64| &data.rounds[number as usize].values;
+            let numbers: Vec<u64> = rounds.filter(|&number| !values(number).is_empty()).collect();
+            let rounds = parallel::map(numbers.len(), 16, |i| Round::new(&self.epoch, numbers[i]));
+            let mut measured = vec![Vec::new(); self.sensors.len()];
+            for (round, &number) in rounds.iter().zip(&numbers) {
+                values(number)
+                    .iter()
+                    .for_each(|&(device, value)| measured[device].push((round, value)));
+            }
+            let mut sent: Vec<Vec<Result<Vec<u8>>>> = measured.iter().map(|_| Vec::new()).collect();
+            let devices = self.sensors.iter_mut().zip(measured).zip(&mut sent);
+            parallel::for_each(
+                devices,
+                1,
+                || (),
+                |(), _, ((sensor, measured), sent)| {
+                    sent.extend(
+                        measured.into_iter().map(|(round, value)| sensor.report(round, value)),
+                    );
+                },
+            );
+            sent.into_iter().flatten().collect::<Result<Vec<_>>>()
         })?;
         run.bytes[0] += messages.iter().map(Vec::len).sum::<usize>();
         timed(&mut run.storage_time, || {
-            messages.par_iter().try_for_each(|m1| {
-                self.storage.receive(m1, now()?, database)?;
+            let received = parallel::map(messages.len(), 1, |index| {
+                self.storage.receive(&messages[index], now()?, database)?;
                 Ok(())
-            })
+            });
+            received.into_iter().collect()
         })
     }
 
     /// The analyst gets access, fetches the readings, and asks for tokens for whoever reported.
     fn analyse(
-        &self,
+        &mut self,
         rounds: RangeInclusive<u64>,
         database: &MemoryReadingStore,
         run: &mut Run,
@@ -154,11 +181,16 @@ impl Deployment {
             self.analyst.request_readings(&access, rounds, now()?, &mut rand::rng())?;
         let m5 =
             timed(&mut run.storage_time, || Ok(self.storage.answer(&m4, now()?, database)?))?;
-        let rounds = timed(&mut run.analyst_time, || {
+        let mut rounds = timed(&mut run.analyst_time, || {
             Ok(self.analyst.accept_readings(&mut pending, &m5, now()?)?)
         })?;
         run.bytes[3] += m4.len();
         run.bytes[4] += m5.len();
+        // A request for a token lists every missing device, so the analyst makes none in vain.
+        let minimum = self.known_minimum;
+        for round in rounds.extract_if(.., |round| round.readings().len() < minimum) {
+            run.outcomes[round.number() as usize] = Outcome::TooFew { minimum };
+        }
         if rounds.is_empty() {
             return Ok(());
         }
@@ -166,12 +198,13 @@ impl Deployment {
         let wanted = rounds.iter().map(|round| (round.number(), round.missing()));
         let tokens = self.ask_owner(Request::tokens(&weights, wanted), run)?;
         let sums: Vec<_> = timed(&mut run.analyst_time, || {
-            Ok(rounds.par_iter().map(|round| tokens.decrypt(round)).collect())
+            Ok(parallel::map(rounds.len(), 1, |index| tokens.decrypt(&rounds[index])))
         })?;
         for (round, sum) in rounds.iter().zip(sums) {
             run.outcomes[round.number() as usize] = match sum {
                 Ok(components) => Outcome::Sum(components[0]),
                 Err(protocol::Error::Core(Error::RoundGroupTooSmall { minimum, .. })) => {
+                    self.known_minimum = minimum;
                     Outcome::TooFew { minimum }
                 }
                 Err(error) => return Err(error.into()),

@@ -1,8 +1,9 @@
 //! The output, for people and for scripts.
 
-use crate::data::{Data, Round};
-use crate::protocol::{Outcome, Run};
-use crate::table::Decimal;
+use files::Decimal;
+
+use super::data::{Data, Round};
+use super::protocol::{Outcome, Run};
 
 /// Written by hand, because a JSON library would take an exact decimal through a float.
 pub(crate) fn json(data: &Data, run: &Run) -> String {
@@ -16,7 +17,7 @@ pub(crate) fn json(data: &Data, run: &Run) -> String {
     });
     format!(
         r#"{{"devices": {}, "readings": {}, "message_bytes": {:?}, "rounds": [{}]}}"#,
-        data.names.len(),
+        data.devices,
         data.readings(),
         run.bytes,
         rounds.collect::<Vec<_>>().join(", ")
@@ -29,7 +30,10 @@ pub(crate) fn text(data: &Data, run: &Run) -> String {
     };
     let mut lines = vec![row("Time", "Devices", "Plaintext sum", "Analyst's sum")];
     for (round, &outcome) in data.rounds.iter().zip(&run.outcomes) {
-        let plain = Decimal::new(round.values.values().sum::<i64>().into(), data.decimals);
+        let plain = Decimal::new(
+            round.values.iter().map(|&(_, value)| i128::from(value)).sum(),
+            data.decimals,
+        );
         let sum = match sum_or_reason(data, round, outcome) {
             Ok(sum) => sum.to_string(),
             Err(reason) => format!("{:>14}  ({reason})", "none"),
@@ -41,7 +45,7 @@ pub(crate) fn text(data: &Data, run: &Run) -> String {
             &sum,
         ));
     }
-    let (devices, readings, rounds) = (data.names.len(), data.readings(), data.rounds.len());
+    let (devices, readings, rounds) = (data.devices, data.readings(), data.rounds.len());
     let tokens = run.outcomes.iter().filter(|outcome| matches!(outcome, Outcome::Sum(_))).count();
     let [m1, m2, m3, m4, m5] = run.bytes;
     lines.push(format!(

@@ -4,9 +4,8 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
-use crate::common::{InFile, Result};
+use platform::console::{InFile, Result};
+use platform::fs::NewFile;
 
 pub(crate) struct Destination(PathBuf);
 
@@ -22,8 +21,7 @@ impl Destination {
         if inputs.flat_map(fs::canonicalize).any(|input| input == destination.0) {
             return Err("--out would replace this input").in_file(path);
         }
-        let probe = destination
-            .temporary()
+        let probe = NewFile::public(&destination.0)
             .map_err(|error| format!("its folder can't be written to: {}", error.kind()));
         probe.in_file(path)?;
         Ok(destination)
@@ -32,18 +30,10 @@ impl Destination {
     /// A failure leaves the file as it was.
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
         let write = || -> io::Result<()> {
-            let mut file = self.temporary()?;
+            let mut file = NewFile::public(&self.0)?;
             file.write_all(bytes)?;
-            file.as_file().sync_all()?;
-            file.persist(&self.0)?;
-            Ok(())
+            file.replace()
         };
         write().in_file(&self.0)
-    }
-
-    fn temporary(&self) -> io::Result<NamedTempFile> {
-        let folder = self.0.parent().ok_or(io::ErrorKind::InvalidInput)?;
-        // A model is no secret, so it gets a new file's usual permissions, not a temporary one's.
-        tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))
     }
 }

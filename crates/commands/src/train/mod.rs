@@ -1,37 +1,27 @@
-//! Trains a model for `classify`: `cargo run --release --example train -- --help`.
+//! Trains a model for the classifier.
 //!
 //! Nothing is encrypted here. The last epochs compute with rounded weights, so that the model stays
 //! accurate with small integers, whose small scores decrypt quickly.
 
-#[allow(dead_code, reason = "each example uses a part")]
-#[path = "../common/mod.rs"]
-mod common;
 mod destination;
-#[path = "../common/idx.rs"]
-mod idx;
 mod network;
-#[path = "../common/progress.rs"]
-mod progress;
-#[path = "../common/samples.rs"]
-mod samples;
 mod shift;
 mod weights;
 
 use std::ops::Range;
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::{Parser, value_parser};
+use files::idx::Images;
+use platform::console::{InFile, Result, say};
 use qfe::Params;
 use qfe::classifier::{Model, best_class};
 use serde_json::json;
 
-use common::{InFile, Result, say};
-use destination::Destination;
-use idx::Images;
-use network::{Network, Plan};
-use samples::Sample;
+use self::destination::Destination;
+use self::network::{Network, Plan};
+use crate::{SampleImages, progress};
 
 /// How many of the built-in images a demonstration holds out.
 const SAMPLE_HELD_OUT: usize = 20;
@@ -42,8 +32,8 @@ const MAX_WEIGHT_BOUND: u32 = 1 << 16;
 /// arguments, a demonstration on a few built-in images.
 ///
 /// The same arguments and files always give the same model. Bad input exits with 2.
-#[derive(Parser)]
-struct Cli {
+#[derive(Debug, Parser)]
+pub struct Arguments {
     /// Images, plain or gzipped
     #[arg(long, value_name = "IDX", requires_all = ["labels", "out"])]
     images: Option<PathBuf>,
@@ -91,30 +81,34 @@ fn weight_bounds(text: &str) -> Result<[u32; 2]> {
     Ok(bounds.ok_or(format!("expected two numbers from 1 to {MAX_WEIGHT_BOUND}, such as 7,7"))?)
 }
 
-fn main() -> ExitCode {
-    common::exit(run(&Cli::parse()))
-}
-
-fn run(cli: &Cli) -> Result<ExitCode> {
-    let inputs = [&cli.images, &cli.labels].map(Option::as_deref);
-    let destination = cli
+/// Runs the command. With no `--images` it trains on `sample`.
+///
+/// # Errors
+///
+/// Bad input, or a failure to save. The file at `--out` is then as it was, so it is safe to try
+/// again.
+pub fn run(arguments: &Arguments, sample: SampleImages) -> Result<()> {
+    let inputs = [&arguments.images, &arguments.labels].map(Option::as_deref);
+    let destination = arguments
         .out
         .as_deref()
         .map(|out| Destination::new(out, inputs.into_iter().flatten()))
         .transpose()?;
-    let (images, held_out) = match &cli.images {
-        Some(path) => (Images::open(path, cli.labels.as_deref())?, cli.hold_out.unwrap_or(0)),
-        None => (Sample::Mnist.images()?, cli.hold_out.unwrap_or(SAMPLE_HELD_OUT)),
+    let (images, held_out) = match &arguments.images {
+        Some(path) => {
+            (Images::open(path, arguments.labels.as_deref())?, arguments.hold_out.unwrap_or(0))
+        }
+        None => (sample.read()?, arguments.hold_out.unwrap_or(SAMPLE_HELD_OUT)),
     };
     let (_, labels) = images.labels().ok_or("training needs --labels")?;
-    let (len, used) = (images.len(), images.len().saturating_sub(held_out));
+    let (len, used) = (images.count(), images.count().saturating_sub(held_out));
     if used == 0 {
         return Err(format!("--hold-out {held_out} leaves none of its {len} images to train on"))
-            .in_file(&images.path);
+            .in_file(images.path());
     }
 
     let start = Instant::now();
-    let model = train(cli, &images, labels, used)?;
+    let model = train(arguments, &images, labels, used)?;
     let seconds = start.elapsed().as_secs_f64();
     let bytes = model.to_safetensors()?;
     if let Some(destination) = destination {
@@ -125,11 +119,11 @@ fn run(cli: &Cli) -> Result<ExitCode> {
     let held_out =
         (used < len).then(|| accuracy(&model, &images, labels, used..len)).transpose()?;
     let (classes, out) =
-        (model.output().len(), cli.out.as_ref().map(|out| out.display().to_string()));
-    if cli.json {
+        (model.output().len(), arguments.out.as_ref().map(|out| out.display().to_string()));
+    if arguments.json {
         say(json!({
             "images": used,
-            "hidden": cli.hidden,
+            "hidden": arguments.hidden,
             "classes": classes,
             "training_accuracy": training,
             "held_out_accuracy": held_out,
@@ -137,13 +131,13 @@ fn run(cli: &Cli) -> Result<ExitCode> {
             "model_bytes": bytes.len(),
             "out": out,
         }))?;
-        return Ok(ExitCode::SUCCESS);
+        return Ok(());
     }
     say(format_args!(
         "Trained {} hidden values for {classes} classes, on {used} images of {}, in {seconds:.1} s.\n\
          With integer weights, the accuracy on those images is {:.2}%.",
-        cli.hidden,
-        images.path.display(),
+        arguments.hidden,
+        images.path().display(),
         100.0 * training
     ))?;
     if let Some(accuracy) = held_out {
@@ -159,37 +153,38 @@ fn run(cli: &Cli) -> Result<ExitCode> {
             "Nothing was saved. For a useful model, pass --images, --labels and --out.".to_owned()
         }
     })?;
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 /// Trains on the first `used` images.
-fn train(cli: &Cli, images: &Images, labels: &[u8], used: usize) -> Result<Model> {
+fn train(arguments: &Arguments, images: &Images, labels: &[u8], used: usize) -> Result<Model> {
     let plan = Plan {
-        inputs: 1 + images.height * images.width,
-        hidden: cli.hidden.into(),
+        inputs: 1 + images.height() * images.width(),
+        hidden: arguments.hidden.into(),
         classes: 1 + usize::from(labels.iter().copied().fold(0, u8::max)),
-        weight_bounds: cli.weight_bounds,
-        epochs: cli.epochs.into(),
-        rounded_epochs: cli.rounded_epochs.into(),
-        seed: cli.seed,
+        weight_bounds: arguments.weight_bounds,
+        epochs: arguments.epochs.into(),
+        rounded_epochs: arguments.rounded_epochs.into(),
+        seed: arguments.seed,
     };
-    let largest = largest_model(cli.input_bound, &plan)
+    let largest = largest_model(arguments.input_bound, &plan)
         .map_err(|error| format!("its images, --hidden, --input-bound and --weight-bounds allow a model that can't be used: {error}"))
-        .in_file(&images.path)?;
+        .in_file(images.path())?;
 
     let bar = progress::bar(plan.epochs + plan.rounded_epochs, "epochs");
-    let scale = (cli.input_bound as f32).recip();
+    let scale = (arguments.input_bound as f32).recip();
     let network = Network::train::<qfe::Error>(
         &plan,
         &labels[..used],
         |index, rng| {
-            let pixels = shift::sometimes(images.pixels(index), images.width, cli.shift, rng);
+            let pixels =
+                shift::sometimes(images.pixels(index), images.width(), arguments.shift, rng);
             Ok(largest.input(&pixels)?.iter().map(|&x| x as f32 * scale).collect())
         },
         || bar.inc(1),
     )?;
     let [projection, output] = network.integers();
-    Ok(Model::from_integers(cli.input_bound, &projection, &output)?)
+    Ok(Model::from_integers(arguments.input_bound, &projection, &output)?)
 }
 
 /// The model with every weight at its bound. If it is accepted then so is whatever training gives,

@@ -8,7 +8,7 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
-use crate::weights::Weights;
+use super::weights::Weights;
 
 const EXACT_RATE: f32 = 3e-3;
 const ROUNDED_RATE: f32 = 1e-3;

@@ -1,0 +1,10 @@
+#![doc = include_str!("../README.md")]
+
+pub mod classify;
+pub mod progress;
+mod samples;
+pub mod sensors;
+pub mod train;
+
+pub use clap;
+pub use samples::{Sample, SampleImages};

@@ -1,0 +1,10 @@
+//! The examples, run as processes. The iris login has a program of its own.
+
+#![cfg(test)]
+
+mod classify;
+mod common;
+mod inner_product_example;
+mod sensors_example;
+mod share_example;
+mod table_faults;
