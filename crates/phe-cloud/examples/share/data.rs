@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
+use files::table;
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, date};
 use phe_cloud::Reading;
-
-use crate::common::Result;
-use crate::table;
+use platform::console::Result;
 
 /// Each takes the example about a millisecond.
 const MAX_READINGS: usize = 1_000_000;
 const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
+
+/// A time, and its value unless that is missing.
+type Row = (DateTime, Option<i64>);
 
 pub(crate) struct Data {
     pub(crate) readings: Vec<Reading>,
@@ -24,12 +26,12 @@ pub(crate) struct Data {
 
 impl Data {
     pub(crate) fn new(
-        rows: &[table::Reading],
+        rows: Vec<Row>,
         decimals: u32,
         from: Option<DateTime>,
         to: Option<DateTime>,
     ) -> Result<Self> {
-        let reading = |row: &table::Reading| Some(Reading::new(micros(row.time), row.value?));
+        let reading = |&(time, value): &Row| Some(Reading::new(micros(time), value?));
         let readings: Vec<_> = rows.iter().filter_map(reading).collect();
         if readings.len() > MAX_READINGS {
             let found = readings.len();
@@ -73,18 +75,14 @@ pub(crate) fn parse_bound(text: &str) -> Result<DateTime, String> {
 }
 
 /// A pulse, each minute of a morning with a run in it.
-pub(crate) fn demonstration(decimals: u32) -> Result<Vec<table::Reading>> {
+pub(crate) fn demonstration(decimals: u32) -> Result<Vec<Row>> {
     let start = date(2024, 5, 6).at(6, 0, 0, 0);
     let row = |minute: i64| {
         let effort = (40 - (minute - 90).abs()).max(0);
         let pulse = 62 + 2 * effort + minute * 7 % 5;
         let value = pulse.checked_mul(10i64.pow(decimals));
-        Ok(table::Reading {
-            line: minute as u64 + 1,
-            device: None,
-            time: start + SignedDuration::from_mins(minute),
-            value: Some(value.ok_or("the built-in readings don't fit with so many --decimals")?),
-        })
+        let value = value.ok_or("the built-in readings don't fit with so many --decimals")?;
+        Ok((start + SignedDuration::from_mins(minute), Some(value)))
     };
     (0..360).map(row).collect()
 }

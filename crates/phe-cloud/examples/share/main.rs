@@ -2,16 +2,10 @@
 //!
 //! `protocol.rs` has every call to the library.
 
-#[path = "../../../../examples/common/mod.rs"]
-#[allow(dead_code, reason = "each example uses its own part")]
-mod common;
 mod data;
-#[path = "../../../../examples/common/progress.rs"]
-mod progress;
+mod interruption;
 mod protocol;
 mod report;
-#[path = "../../../../examples/common/table/mod.rs"]
-mod table;
 #[cfg(test)]
 mod tests;
 
@@ -19,10 +13,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use files::table;
 use jiff::civil::DateTime;
+use platform::console::{self, InFile, Result, warn};
 
-use common::{InFile, Result};
 use data::Data;
+use interruption::Interruption;
 
 /// An owner uploads encrypted readings and sums a range of them. A recipient gets the same sum by
 /// re-encryption, and is refused once the owner revokes. With no file, a demonstration.
@@ -30,7 +26,7 @@ use data::Data;
 /// Bad input exits with 2.
 #[derive(Parser)]
 struct Cli {
-    /// A CSV file with a header, and one reading in each row
+    /// A CSV file with one reading in each row
     file: Option<PathBuf>,
     #[command(flatten)]
     table: table::Arguments,
@@ -49,29 +45,37 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let printed = run(&Cli::parse()).and_then(common::say);
-    common::exit(printed.map(|()| ExitCode::SUCCESS))
+    let (cli, interruption) = (Cli::parse(), Interruption::default());
+    let printed = load(&cli).and_then(|data| {
+        interruption.listen()?;
+        let printed = run(&cli, &data, &interruption);
+        interruption.obey();
+        printed
+    });
+    console::exit(printed.and_then(console::say).map(|()| ExitCode::SUCCESS))
 }
 
-fn run(cli: &Cli) -> Result<String> {
+fn load(cli: &Cli) -> Result<Data> {
     if let (Some(from), Some(to)) = (cli.from, cli.to)
         && from > to
     {
         return Err(format!("--from {from} is after --to {to}").into());
     }
-    let rows = match &cli.file {
-        Some(path) => table::read(path, &cli.table, None)?,
-        None if cli.table.time.is_some() || cli.table.value.is_some() => {
+    let decimals = cli.table.decimals();
+    let Some(path) = &cli.file else {
+        if cli.table.names_columns() {
             return Err("--time and --value name columns, but no file is given".into());
         }
-        None => data::demonstration(cli.table.decimals)?,
+        return Data::new(data::demonstration(decimals)?, decimals, cli.from, cli.to);
     };
-    let data = Data::new(&rows, cli.table.decimals, cli.from, cli.to);
-    let data = match &cli.file {
-        Some(path) => data.in_file(path)?,
-        None => data?,
-    };
-    let run = protocol::run(&data, cli.server.as_deref())?;
+    let table = table::read(path, &cli.table)?;
+    table.warnings().iter().chain(&table.repeats("every row is counted")).for_each(warn);
+    let rows = table.readings().iter().map(|reading| (reading.time(), reading.value()));
+    Data::new(rows.collect(), decimals, cli.from, cli.to).in_file(path)
+}
+
+fn run(cli: &Cli, data: &Data, interruption: &Interruption) -> Result<String> {
+    let run = protocol::run(data, cli.server.as_deref(), interruption)?;
     let print = if cli.json { report::json } else { report::text };
-    Ok(print(&data, &run))
+    Ok(print(data, &run))
 }

@@ -2,14 +2,15 @@
 
 use std::time::{Duration, Instant};
 
+use indicatif::{ProgressBar, ProgressFinish};
 use phe_cloud::server::{Server, ServerOptions};
 use phe_cloud::{
     Access, Client, Directory, KeyFile, Mode, Refusal, SigningKey, Split, StreamOptions, Summary,
 };
+use platform::console::{Result, now};
 
-use crate::common::{Result, now};
 use crate::data::Data;
-use crate::progress;
+use crate::interruption::Interruption;
 
 const STREAM: &str = "readings";
 const BATCH: usize = 1024;
@@ -23,8 +24,9 @@ pub(crate) struct Run {
     pub(crate) refusal: Option<String>,
 }
 
-pub(crate) fn run(data: &Data, server: Option<&str>) -> Result<Run> {
+pub(crate) fn run(data: &Data, server: Option<&str>, interruption: &Interruption) -> Result<Run> {
     let (rng, folder) = (&mut rand::rng(), tempfile::tempdir()?);
+    interruption.guard(folder.path().to_owned());
     let cloud;
     let url = match server {
         Some(url) => url,
@@ -46,7 +48,7 @@ pub(crate) fn run(data: &Data, server: Option<&str>) -> Result<Run> {
     let options =
         StreamOptions::new(Mode::Sharing, Split::limbs(data.bits())?).with_decimals(data.decimals);
     owner.create_stream(STREAM, options)?;
-    let run = share(data, url, &mut owner, &mut recipient);
+    let run = share(data, url, &mut owner, &mut recipient, interruption);
     // The keys go with the folder, so nobody could ever read or delete what was left behind.
     let deleted = owner.delete_stream(STREAM);
     let run = run?;
@@ -54,10 +56,18 @@ pub(crate) fn run(data: &Data, server: Option<&str>) -> Result<Run> {
     Ok(run)
 }
 
-fn share(data: &Data, url: &str, owner: &mut Client, recipient: &mut Client) -> Result<Run> {
-    // A batch's name makes it safe to send again.
-    let (started, bar) = (Instant::now(), progress::bar(data.readings.len(), "readings"));
+fn share(
+    data: &Data,
+    url: &str,
+    owner: &mut Client,
+    recipient: &mut Client,
+    interruption: &Interruption,
+) -> Result<Run> {
+    let started = Instant::now();
+    let bar = ProgressBar::new(data.readings.len() as u64).with_finish(ProgressFinish::AndClear);
     for (number, batch) in data.readings.chunks(BATCH).enumerate() {
+        interruption.check()?;
+        // A batch's name makes it safe to send again.
         owner.append(STREAM, &format!("part {number}"), batch)?;
         bar.inc(batch.len() as u64);
     }

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use files::Decimal;
 use phe_cloud::Summary;
 
 use crate::data::Data;
 use crate::protocol::Run;
-use crate::table::Decimal;
 
 /// Written by hand, since a JSON library's numbers would round the sums.
 pub(crate) fn json(data: &Data, run: &Run) -> String {

@@ -5,11 +5,13 @@ use std::fs;
 use clap::Parser;
 use phe_cloud::server::{Server, ServerOptions};
 
-use crate::{Cli, run};
+use crate::{Cli, Interruption, load, run};
 
 fn share(arguments: &[&str]) -> Result<String, String> {
     let cli = Cli::try_parse_from(["share"].iter().chain(arguments));
-    run(&cli.map_err(|error| error.to_string())?).map_err(|error| error.to_string())
+    let cli = cli.map_err(|error| error.to_string())?;
+    let printed = load(&cli).and_then(|data| run(&cli, &data, &Interruption::default()));
+    printed.map_err(|error| error.to_string())
 }
 
 fn on_table(table: &str, more: &[&str]) -> Result<String, String> {
