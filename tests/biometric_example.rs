@@ -231,7 +231,7 @@ fn bad_input_names_the_file_and_is_not_counted() {
 #[test]
 #[ignore = "reads data that is not shipped"]
 fn shared_data_pairs_give_the_expected_counts() {
-    let iris = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/iris");
+    let iris = Path::new(common::ROOT).join("../shared/data/iris");
     let pairs: Vec<Value> =
         serde_json::from_slice(&fs::read(iris.join("expected.json")).unwrap()).unwrap();
     assert!(!pairs.is_empty());

@@ -11,4 +11,4 @@ mod hostile;
 mod registry;
 mod uses;
 
-const GOLDENS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats/v1");
+const GOLDENS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/formats/v1");

@@ -58,7 +58,7 @@ fn every_kind_has_a_golden() {
         pinned.extend([frame::kind(&message.bytes), message.envelope.route().kind()]);
     }
     for (file, test, kinds) in CLOUD_TESTS {
-        let path = format!("{}/crates/phe-cloud/src/tests/{file}", env!("CARGO_MANIFEST_DIR"));
+        let path = format!("{}/../crates/phe-cloud/src/tests/{file}", env!("CARGO_MANIFEST_DIR"));
         assert!(fs::read_to_string(path).unwrap().contains(&format!("fn {test}(")), "{test}");
         pinned.extend(kinds);
     }
