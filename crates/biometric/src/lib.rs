@@ -2,46 +2,32 @@
 #![forbid(unsafe_code)]
 
 mod account;
-mod applicant;
-mod authorisation;
-mod blinding;
-mod contact;
-mod decision;
-mod device;
-mod enrolment;
+mod enrol;
 mod error;
-mod json;
-mod key_server;
-mod layout;
-mod nonce;
-mod permutation;
-mod policy;
-mod server;
-mod server_keys;
-mod store;
+mod hamming;
 mod template;
 mod wire;
 
-pub use account::Account;
-pub use applicant::{Applicant, AwaitingKeys};
-pub use authorisation::{Application, Operator};
-pub use contact::Contact;
-pub use decision::{Outcome, Slot};
-pub use device::Device;
-pub use enrolment::Enrolment;
+pub use account::enrolment::Enrolment;
+pub use account::record::Account;
+pub use account::store::{BoxError, MemoryStore, Store};
+pub use enrol::authorisation::{Application, Operator};
+pub use enrol::contact::Contact;
 pub use envelope::{
     Error as MessageError, Id, MemoryReplayStore, Recorded, ReplayEntry, ReplayStore, VerifyingKey,
 };
 pub use error::{Error, TemplateError};
 pub use fe_core::{Error as CoreError, FormatError, ReadError, SetupId, Stored, rand_core};
-pub use key_server::KeyServer;
-pub use layout::Layout;
-pub use policy::Policy;
+pub use hamming::applicant::{Applicant, AwaitingKeys};
+pub use hamming::decision::{Outcome, Slot};
+pub use hamming::device::Device;
+pub use hamming::key_server::KeyServer;
+pub use hamming::policy::Policy;
+pub use hamming::server::Server;
+pub use hamming::server_keys::ServerKeys;
 pub use rlwe_ipfe::PublicKey;
-pub use server::Server;
-pub use server_keys::ServerKeys;
-pub use store::{BoxError, MemoryStore, Store};
-pub use template::{MaskPolarity, Template};
+pub use template::capture::{MaskPolarity, Template};
+pub use template::layout::Layout;
 pub use wire::{MAX_ENROLMENT_LEN, MAX_LOGIN_LEN};
 
 /// The traits whose methods a program calls: `use biometric::prelude::*`.

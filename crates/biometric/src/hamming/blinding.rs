@@ -7,7 +7,7 @@ use fe_core::stored::{Reader, Writer};
 use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
-use crate::permutation::Permutation;
+use crate::hamming::permutation::Permutation;
 use crate::{BITS, GUARDS, Layout, Template, TemplateError, wire};
 
 /// One bit for each compared position, least significant first.

@@ -9,9 +9,9 @@ use rand_core::CryptoRng;
 use rlwe_ipfe::Ciphertext;
 use zeroize::Zeroizing;
 
-use crate::authorisation::{Authorised, Grant};
-use crate::enrolment::FunctionKeys;
-use crate::nonce::Nonce;
+use crate::account::enrolment::FunctionKeys;
+use crate::account::nonce::Nonce;
+use crate::enrol::authorisation::{Authorised, Grant};
 use crate::{
     Account, Contact, Enrolment, Error, MAX_LOGIN_LEN, Outcome, Policy, ServerKeys, Store, wire,
 };

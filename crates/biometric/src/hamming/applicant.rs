@@ -8,11 +8,11 @@ use fe_core::{SetupId, Stored};
 use rand_core::CryptoRng;
 use rlwe_ipfe::PublicKey;
 
-use crate::authorisation::{Authorised, Grant};
-use crate::blinding::Blinding;
-use crate::device::LatticeKey;
-use crate::enrolment::{FunctionKeys, check_params};
-use crate::key_server::fingerprint;
+use crate::account::enrolment::{FunctionKeys, check_params};
+use crate::enrol::authorisation::{Authorised, Grant};
+use crate::hamming::blinding::Blinding;
+use crate::hamming::device::LatticeKey;
+use crate::hamming::key_server::fingerprint;
 use crate::{Application, Contact, Device, Error, MAX_ENROLMENT_LEN, Template, wire};
 
 /// A device that has a signing key, and waits for the operator's authorisation.

@@ -8,7 +8,7 @@ use fe_core::{Bounds, Error, SetupId, Stored};
 use rand_core::CryptoRng;
 use rlwe_ipfe::{FunctionKey, MasterKey, Params};
 
-use crate::blinding::{Bits, signs};
+use crate::hamming::blinding::{Bits, signs};
 use crate::{BITS, GUARDS, MAX_ENROLMENT_LEN};
 
 fn params() -> Result<Params, Error> {

@@ -10,10 +10,10 @@ use rand_core::CryptoRng;
 use rlwe_ipfe::{MasterKey, PublicKey};
 use zeroize::Zeroizing;
 
-use crate::blinding::Blinding;
-use crate::enrolment::check_params;
-use crate::nonce::Nonce;
-use crate::policy::check_shift;
+use crate::account::enrolment::check_params;
+use crate::account::nonce::Nonce;
+use crate::hamming::blinding::Blinding;
+use crate::hamming::policy::check_shift;
 use crate::{Contact, Error, MAX_LOGIN_LEN, Template, wire};
 
 /// An enrolled device. It holds no template, but whoever has its bytes can try to log in, so keep

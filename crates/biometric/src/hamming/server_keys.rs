@@ -8,8 +8,8 @@ use fe_core::{SetupId, Stored};
 use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
-use crate::contact::Identity;
-use crate::nonce::NonceKey;
+use crate::account::nonce::NonceKey;
+use crate::enrol::contact::Identity;
 use crate::{Error, wire};
 
 /// A server's name and secret keys. Devices are bound to them, so new keys mean new enrolments.

@@ -9,7 +9,7 @@ use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
 use crate::BITS;
-use crate::template::Lanes;
+use crate::template::capture::Lanes;
 
 /// Where each position goes.
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! The rule that turns decrypted numbers into a verdict.
 
-use crate::policy::THRESHOLD_SCALE;
+use crate::hamming::policy::THRESHOLD_SCALE;
 use crate::{BITS, GUARDS, Policy};
 
 /// Below this overlap chance matches are likelier, so the threshold tightens.

@@ -4,7 +4,7 @@ use envelope::{Id, VerifyingKey};
 use fe_core::stored::{Kind, Reader, Writer};
 use fe_core::{SetupId, Stored};
 
-use crate::nonce::Nonce;
+use crate::account::nonce::Nonce;
 use crate::{Error, Policy, wire};
 
 /// The most logins to one account within a nonce's lifetime.
@@ -150,7 +150,7 @@ mod tests {
 
     use super::*;
     use crate::Operator;
-    use crate::nonce::NonceKey;
+    use crate::account::nonce::NonceKey;
 
     fn account() -> (Account, impl FnMut(&mut Account, u64) -> Result<u64, Error>) {
         let mut rng = StdRng::seed_from_u64(1);

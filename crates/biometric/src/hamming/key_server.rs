@@ -7,10 +7,10 @@ use rand_core::CryptoRng;
 use rlwe_ipfe::PublicKey;
 use sha2::{Digest, Sha256};
 
-use crate::authorisation::{Authorised, Grant, VALIDITY};
-use crate::blinding::read_bits;
-use crate::contact::Identity;
-use crate::enrolment::FunctionKeys;
+use crate::account::enrolment::FunctionKeys;
+use crate::enrol::authorisation::{Authorised, Grant, VALIDITY};
+use crate::enrol::contact::Identity;
+use crate::hamming::blinding::read_bits;
 use crate::{BoxError, Contact, Error, GUARDS, wire};
 
 /// Makes the lattice keys for the devices of one server, so that no device holds a master key.

@@ -1,0 +1,5 @@
+//! Captures of an iris, and the files that hold them.
+
+pub(crate) mod capture;
+pub(crate) mod json;
+pub(crate) mod layout;
