@@ -1,6 +1,9 @@
 //! Why a step was refused. No error carries anything about an iris.
 
-use crate::{BoxError, Layout};
+use crate::template::layout::Layout;
+
+/// Any failure of a [`Store`](crate::Store) or of a [`ReplayStore`](crate::ReplayStore).
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why a step of the protocol was refused. A probe that doesn't match is not an error: see
 /// [`Outcome`](crate::Outcome).

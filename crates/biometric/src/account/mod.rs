@@ -1,6 +1,7 @@
-//! What a server keeps for each user.
+//! What a server keeps for each user, and where.
 
 pub(crate) mod enrolment;
 pub(crate) mod nonce;
+pub(crate) mod nonce_key;
 pub(crate) mod record;
 pub(crate) mod store;

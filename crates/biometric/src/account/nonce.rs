@@ -1,65 +1,13 @@
-//! Nonces that carry their own proof of origin. The server stores one only when the device has
-//! signed it, so a stranger who asks for many can neither fill a table nor push another's out.
+//! The single-use value that a server sends in a challenge, and a device sends back.
 
-use envelope::Id;
-use fe_core::stored::{Reader, Writer};
-use hmac::{Hmac, KeyInit, Mac};
-use rand_core::CryptoRng;
-use sha2::Sha256;
-use zeroize::Zeroizing;
+use fe_core::stored::records;
 
-use crate::Error;
-
-pub(crate) struct Nonce {
-    /// The account's count of unlocks when this was issued.
-    pub(crate) epoch: u64,
-    pub(crate) random: [u8; 16],
-    tag: [u8; 16],
-}
-
-impl Nonce {
-    pub(crate) fn write(&self, body: &mut Writer<'_>) {
-        body.u64(self.epoch);
-        body.bytes(&self.random);
-        body.bytes(&self.tag);
-    }
-
-    pub(crate) fn read(body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
-        Ok(Self { epoch: body.u64()?, random: body.array()?, tag: body.array()? })
-    }
-}
-
-/// An HMAC key of one block.
-#[derive(Clone)]
-pub(crate) struct NonceKey(pub(crate) Zeroizing<[u8; 64]>);
-
-impl NonceKey {
-    pub(crate) fn issue<R: CryptoRng + ?Sized>(
-        &self,
-        enrolment: Id,
-        epoch: u64,
-        now: u64,
-        rng: &mut R,
-    ) -> Nonce {
-        let mut nonce = Nonce { epoch, random: [0; 16], tag: [0; 16] };
-        rng.fill_bytes(&mut nonce.random);
-        let tag = self.mac(&nonce, enrolment, now).finalize().into_bytes();
-        nonce.tag.copy_from_slice(&tag[..16]);
-        nonce
-    }
-
-    /// Checks that this key issued `nonce` for `enrolment` at the time `issued`.
-    pub(crate) fn check(&self, nonce: &Nonce, enrolment: Id, issued: u64) -> Result<(), Error> {
-        self.mac(nonce, enrolment, issued)
-            .verify_truncated_left(&nonce.tag)
-            .map_err(|_| Error::UnknownNonce)
-    }
-
-    fn mac(&self, nonce: &Nonce, enrolment: Id, issued: u64) -> Hmac<Sha256> {
-        Hmac::<Sha256>::new((&*self.0).into())
-            .chain_update(enrolment.as_bytes())
-            .chain_update(issued.to_le_bytes())
-            .chain_update(nonce.epoch.to_le_bytes())
-            .chain_update(nonce.random)
+records! {
+    pub(crate) struct Nonce {
+        /// The account's count of unlocks when this was issued.
+        pub(super) epoch: u64,
+        pub(super) random: [u8; 16],
+        /// Shows that the server issued it.
+        pub(super) tag: [u8; 16],
     }
 }

@@ -4,11 +4,20 @@ use envelope::{Id, VerifyingKey};
 use fe_core::stored::{Kind, Reader, Writer};
 use fe_core::{SetupId, Stored};
 
-use crate::account::nonce::Nonce;
-use crate::{Error, Policy, wire};
+use super::nonce::Nonce;
+use crate::error::Error;
+use crate::wire;
 
 /// The most logins to one account within a nonce's lifetime.
 const MAX_USED: usize = 256;
+
+/// The part of a server's policy that an account enforces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct AttemptLimits {
+    pub(crate) max_failures: u64,
+    /// In seconds.
+    pub(crate) nonce_lifetime: u64,
+}
 
 /// A server's record of one user. Equal records have equal bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,7 +71,7 @@ impl Account {
         nonce: &Nonce,
         issued: u64,
         now: u64,
-        policy: &Policy,
+        limits: AttemptLimits,
     ) -> Result<u64, Error> {
         if self.used.contains(&(issued, nonce.random)) {
             return Err(envelope::Error::Replayed.into());
@@ -70,11 +79,11 @@ impl Account {
         if nonce.epoch != self.epoch || issued < self.floor {
             return Err(Error::UnknownNonce);
         }
-        if self.failures() >= policy.max_failures {
+        if self.failures() >= limits.max_failures {
             return Err(Error::Locked { failures: self.failures() });
         }
         let expired =
-            |(issued, _): &mut (u64, _)| now.saturating_sub(*issued) > policy.nonce_lifetime;
+            |(issued, _): &mut (u64, _)| now.saturating_sub(*issued) > limits.nonce_lifetime;
         for (issued, _) in self.used.extract_if(.., expired) {
             self.floor = self.floor.max(issued + 1);
         }
@@ -149,16 +158,17 @@ mod tests {
     use rand::rngs::StdRng;
 
     use super::*;
-    use crate::Operator;
-    use crate::account::nonce::NonceKey;
+    use crate::account::nonce_key::NonceKey;
+    use crate::enrol::operator::Operator;
 
     fn account() -> (Account, impl FnMut(&mut Account, u64) -> Result<u64, Error>) {
         let mut rng = StdRng::seed_from_u64(1);
         let account = Account::new(Id::new([1; 16]), Operator::generate(&mut rng).verifying_key());
+        let key = NonceKey::generate(&mut rng);
+        let limits = AttemptLimits { max_failures: 5, nonce_lifetime: 120 };
         (account, move |account: &mut Account, now| {
-            let nonce =
-                NonceKey([0; 64].into()).issue(account.enrolment, account.epoch, now, &mut rng);
-            account.begin_attempt(&nonce, now, now, &Policy::default())
+            let nonce = key.issue(account.enrolment, account.epoch, now, &mut rng);
+            account.begin_attempt(&nonce, now, now, limits)
         })
     }
 

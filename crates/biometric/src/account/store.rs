@@ -5,10 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use envelope::Id;
 
-use crate::{Account, Enrolment};
-
-/// Any failure of a [`Store`] or of a [`ReplayStore`](crate::ReplayStore).
-pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+use super::enrolment::Enrolment;
+use super::record::Account;
+use crate::error::BoxError;
 
 /// A server's database. Both kinds of record convert to bytes with [`Stored`](fe_core::Stored).
 ///

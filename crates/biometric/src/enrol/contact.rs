@@ -1,9 +1,8 @@
-//! The keys of a party that devices send sealed messages to: a server or a key server.
+//! The public keys of a party that devices send sealed messages to: a server or a key server.
 
-use envelope::{Id, Route, SealingKey, SigningKey, UnsealingKey, VerifyingKey};
-use fe_core::stored::{Kind, Reader, Writer};
+use envelope::{Id, Route, SealingKey, VerifyingKey};
+use fe_core::stored::{self, Field, Kind, Reader, Writer, nested};
 use fe_core::{Error, SetupId, Stored};
-use rand_core::CryptoRng;
 
 use crate::wire;
 
@@ -23,14 +22,14 @@ pub struct Contact {
 }
 
 impl Contact {
-    fn new(
+    pub(super) fn new(
         name: String,
         verifying: VerifyingKey,
         sealing: SealingKey,
         operator: VerifyingKey,
     ) -> Self {
         let mut contact = Self { name, verifying, sealing, operator, id: Id::new([0; 16]) };
-        contact.id = Id::derive("iris contact", &wire::encode(|body| contact.write_body(body)));
+        contact.id = Id::derive("iris contact", &stored::encode(|body| contact.write_body(body)));
         contact
     }
 
@@ -62,59 +61,16 @@ impl Stored for Contact {
     }
 
     fn write_body(&self, body: &mut Writer<'_>) {
-        body.counted_bytes(self.name.as_bytes());
+        self.name.write(body);
         body.object(&self.verifying);
         body.object(&self.sealing);
         body.object(&self.operator);
     }
 
     fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, Error> {
-        Ok(Self::new(wire::read_name(body)?, body.object()?, body.object()?, body.object()?))
+        let name = body.within(wire::LIMITS, String::read)?;
+        Ok(Self::new(name, body.object()?, body.object()?, body.object()?))
     }
 }
 
-/// A contact with its secrets.
-#[derive(Clone, Debug)]
-pub(crate) struct Identity {
-    pub(crate) contact: Contact,
-    pub(crate) signing: SigningKey,
-    pub(crate) unsealing: UnsealingKey,
-}
-
-impl Identity {
-    fn new(
-        name: String,
-        signing: SigningKey,
-        unsealing: UnsealingKey,
-        operator: VerifyingKey,
-    ) -> Self {
-        let contact =
-            Contact::new(name, signing.verifying_key(), unsealing.sealing_key(), operator);
-        Self { contact, signing, unsealing }
-    }
-
-    pub(crate) fn generate<R: CryptoRng + ?Sized>(
-        name: &str,
-        operator: VerifyingKey,
-        rng: &mut R,
-    ) -> Result<Self, Error> {
-        wire::check_name("the length of the server's name", name)?;
-        Ok(Self::new(
-            name.to_owned(),
-            SigningKey::generate(rng),
-            UnsealingKey::generate(rng),
-            operator,
-        ))
-    }
-
-    pub(crate) fn write(&self, body: &mut Writer<'_>) {
-        body.counted_bytes(self.contact.name.as_bytes());
-        body.object(&self.signing);
-        body.object(&self.unsealing);
-        body.object(&self.contact.operator);
-    }
-
-    pub(crate) fn read(body: &mut Reader<'_>) -> Result<Self, Error> {
-        Ok(Self::new(wire::read_name(body)?, body.object()?, body.object()?, body.object()?))
-    }
-}
+nested!(Contact);

@@ -3,17 +3,21 @@
 use std::fmt;
 
 use envelope::{Envelope, SigningKey, UnsealingKey};
-use fe_core::stored::{Kind, Reader, Writer};
-use fe_core::{SetupId, Stored};
+use fe_core::Stored;
+use fe_core::stored::{Kind, nested, stored};
 use rand_core::CryptoRng;
 use rlwe_ipfe::PublicKey;
 
-use crate::account::enrolment::{FunctionKeys, check_params};
-use crate::enrol::authorisation::{Authorised, Grant};
-use crate::hamming::blinding::Blinding;
-use crate::hamming::device::LatticeKey;
-use crate::hamming::key_server::fingerprint;
-use crate::{Application, Contact, Device, Error, MAX_ENROLMENT_LEN, Template, wire};
+use super::blinding::{Blinding, signs};
+use super::device::{Device, LatticeKey};
+use super::messages::{EnrolmentMessage, KeyReply, KeyRequest, fingerprint};
+use crate::enrol::application::Application;
+use crate::enrol::authorisation::{Authorisation, Authorised};
+use crate::enrol::contact::Contact;
+use crate::enrol::function_keys::{FunctionKeys, check_params};
+use crate::error::Error;
+use crate::template::capture::Template;
+use crate::wire::{self, LIMITS, MAX_ENROLMENT_LEN, MAX_STATE_LEN, Message};
 
 /// A device that has a signing key, and waits for the operator's authorisation.
 #[derive(Clone, Debug)]
@@ -48,6 +52,11 @@ impl Applicant {
     ///
     /// Store the state before you send the message, and keep any earlier state until the server
     /// has accepted it.
+    ///
+    /// # Errors
+    ///
+    /// If the authorisation is not from the server's operator for this device. Nothing changes, so
+    /// retrying is safe.
     pub fn enrol<R: CryptoRng + ?Sized>(
         &self,
         template: &Template,
@@ -56,13 +65,18 @@ impl Applicant {
     ) -> Result<(Device, Vec<u8>), Error> {
         let authorisation = wire::envelope(authorisation, MAX_ENROLMENT_LEN)?;
         let (blinding, functions) = Blinding::draw(template, rng);
-        let (master, keys) = FunctionKeys::derive(&functions, rng)?;
+        let (master, keys) = FunctionKeys::derive(&signs(&functions), rng)?;
         // A clone is only the seed, without the expanded secrets.
-        self.finish(authorisation, blinding, LatticeKey::seed(master.clone()), &keys, rng)
+        self.finish(authorisation, blinding, LatticeKey::seed(master.clone()), keys, rng)
     }
 
     /// Starts to enrol `template` with a third party as the key server. Gives the state to keep,
     /// and the request for [`KeyServer::answer`](crate::KeyServer::answer).
+    ///
+    /// # Errors
+    ///
+    /// If the authorisation is not from the server's operator for this device. Nothing changes, so
+    /// retrying is safe.
     pub fn request_keys<R: CryptoRng + ?Sized>(
         &self,
         template: &Template,
@@ -73,11 +87,8 @@ impl Applicant {
         let authorisation = wire::envelope(authorisation, MAX_ENROLMENT_LEN)?;
         let (blinding, functions) = Blinding::draw(template, rng);
         let reply_key = UnsealingKey::generate(rng);
-        let body = wire::encode(|body| {
-            body.object(&reply_key.sealing_key());
-            functions.iter().for_each(|bits| body.bytes(bits));
-        });
-        let request = self.seal(authorisation, Kind::IRIS_KEY_REQUEST, key_server, &body, rng)?;
+        let request = KeyRequest { reply_key: reply_key.sealing_key(), functions };
+        let request = self.seal(authorisation, key_server, &request, rng)?;
         let bytes = request.to_bytes();
         let waiting = AwaitingKeys {
             applicant: self.clone(),
@@ -95,12 +106,10 @@ impl Applicant {
         authorisation: Envelope,
         blinding: Blinding,
         lattice: LatticeKey,
-        keys: &FunctionKeys,
+        keys: FunctionKeys,
         rng: &mut R,
     ) -> Result<(Device, Vec<u8>), Error> {
-        let body = wire::encode(|body| keys.write(body));
-        let message =
-            self.seal(authorisation, Kind::IRIS_ENROLMENT_MESSAGE, &self.server, &body, rng)?;
+        let message = self.seal(authorisation, &self.server, &EnrolmentMessage { keys }, rng)?;
         let device = Device {
             server: self.server.clone(),
             enrolment: message.enrolment_id(),
@@ -111,24 +120,24 @@ impl Applicant {
         Ok((device, message.to_bytes()))
     }
 
-    fn seal<R: CryptoRng + ?Sized>(
+    fn seal<M: Message, R: CryptoRng + ?Sized>(
         &self,
         authorisation: Envelope,
-        kind: Kind,
         recipient: &Contact,
-        body: &[u8],
+        message: &M,
         rng: &mut R,
     ) -> Result<Authorised, Error> {
-        let grant = Grant::verify(&authorisation, &self.server)?;
-        if grant.application != self.application() {
+        let (Authorisation { application, .. }, signed) =
+            Authorisation::verify(&authorisation, &self.server)?;
+        if application != self.application() {
             return Err(Error::ForeignAuthorisation);
         }
         // The message takes the authorisation's time, so the device needs no clock.
-        let route = recipient.route_from(grant.application.device_id(), kind);
+        let route = recipient.route_from(application.device_id(), M::KIND);
         let message = self.signing.seal(
             route,
-            grant.time,
-            body,
+            signed,
+            &message.to_body(),
             &recipient.sealing,
             &authorisation.digest(),
             rng,
@@ -137,28 +146,14 @@ impl Applicant {
     }
 }
 
-impl Stored for Applicant {
-    const KIND: Kind = Kind::IRIS_APPLICANT;
-    const MAX_BODY_LEN: u64 = wire::MAX_STATE_LEN;
-
-    fn setup_id(&self) -> SetupId {
-        self.server.setup_id()
-    }
-
-    fn write_body(&self, body: &mut Writer<'_>) {
-        body.object(&self.server);
-        body.counted_bytes(self.account.as_bytes());
-        body.object(&self.signing);
-    }
-
-    fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
-        Ok(Self {
-            server: body.object()?,
-            account: wire::read_name(body)?,
-            signing: body.object()?,
-        })
-    }
-}
+stored!(
+    Applicant { server, account, signing },
+    Kind::IRIS_APPLICANT,
+    MAX_STATE_LEN,
+    LIMITS,
+    setup = |applicant| applicant.server.setup_id()
+);
+nested!(Applicant);
 
 /// A device that waits for a third party's keys.
 ///
@@ -175,6 +170,11 @@ pub struct AwaitingKeys {
 
 impl AwaitingKeys {
     /// Takes the key server's answer, and gives what [`Applicant::enrol`] gives.
+    ///
+    /// # Errors
+    ///
+    /// If the reply or the public key is not the key server's answer to this request. Nothing
+    /// changes, so retrying is safe.
     pub fn finish<R: CryptoRng + ?Sized>(
         &self,
         reply: &[u8],
@@ -182,54 +182,30 @@ impl AwaitingKeys {
         rng: &mut R,
     ) -> Result<(Device, Vec<u8>), Error> {
         let device = self.applicant.signing.verifying_key().id();
-        let route = self.key_server.route_to(device, Kind::IRIS_KEY_REPLY);
+        let route = self.key_server.route_to(device, KeyReply::KIND);
         // Only the answer to this request unseals, so it needs no other check of freshness.
         let body = wire::envelope(reply, MAX_ENROLMENT_LEN)?
             .verify_archived(route, &self.key_server.verifying)?
             .unseal(&self.reply_key, &self.request)?;
-        let keys = Reader::parse(&body, |body| {
-            if body.array()? != fingerprint(&public) {
-                return Err(fe_core::Error::invalid(
-                    "the public key is not the one that the key server sent",
-                ));
-            }
-            FunctionKeys::read(body)
-        })?;
+        let KeyReply { public: expected, keys } = KeyReply::from_body(&body)?;
+        if expected != fingerprint(&public) {
+            let reason = "the public key is not the one that the key server sent";
+            return Err(fe_core::Error::invalid(reason).into());
+        }
         check_params(public.params())?;
         keys.setup_id().check(public.setup_id(), "public key")?;
         let (authorisation, blinding) = (self.authorisation.clone(), self.blinding.clone());
-        self.applicant.finish(authorisation, blinding, LatticeKey::Public(public), &keys, rng)
+        self.applicant.finish(authorisation, blinding, LatticeKey::Public(public), keys, rng)
     }
 }
 
-impl Stored for AwaitingKeys {
-    const KIND: Kind = Kind::IRIS_AWAITING_KEYS;
-    const MAX_BODY_LEN: u64 = wire::MAX_STATE_LEN;
-
-    fn setup_id(&self) -> SetupId {
-        self.applicant.setup_id()
-    }
-
-    fn write_body(&self, body: &mut Writer<'_>) {
-        body.object(&self.applicant);
-        body.object(&self.key_server);
-        body.bytes(&self.request);
-        body.object(&self.authorisation);
-        body.object(&self.reply_key);
-        self.blinding.write(body);
-    }
-
-    fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
-        Ok(Self {
-            applicant: body.object()?,
-            key_server: body.object()?,
-            request: body.array()?,
-            authorisation: body.object()?,
-            reply_key: body.object()?,
-            blinding: Blinding::read(body)?,
-        })
-    }
-}
+stored!(
+    AwaitingKeys { applicant, key_server, request, authorisation, reply_key, blinding },
+    Kind::IRIS_AWAITING_KEYS,
+    MAX_STATE_LEN,
+    LIMITS,
+    setup = |waiting| waiting.applicant.setup_id()
+);
 
 impl fmt::Debug for AwaitingKeys {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

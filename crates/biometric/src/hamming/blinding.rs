@@ -3,12 +3,16 @@
 
 use std::hint::black_box;
 
-use fe_core::stored::{Reader, Writer};
+use fe_core::stored::{Field, Reader, Writer};
 use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
-use crate::hamming::permutation::Permutation;
-use crate::{BITS, GUARDS, Layout, Template, TemplateError, wire};
+use super::permutation::Permutation;
+use crate::enrol::function_keys::GUARDS;
+use crate::error::TemplateError;
+use crate::template::capture::Template;
+use crate::template::layout::{BITS, Layout};
+use crate::wire::LIMITS;
 
 /// One bit for each compared position, least significant first.
 pub(crate) type Bits = Zeroizing<Vec<u8>>;
@@ -78,8 +82,10 @@ impl Blinding {
         };
         Ok((0..=2 * max_shift).map(slot).unzip())
     }
+}
 
-    pub(crate) fn write(&self, body: &mut Writer<'_>) {
+impl Field for Blinding {
+    fn write(&self, body: &mut Writer<'_>) {
         self.layout.write(body);
         body.counted_bytes(self.version.as_deref().unwrap_or_default().as_bytes());
         body.bytes(&self.pad);
@@ -87,10 +93,10 @@ impl Blinding {
         self.permutation.write(body);
     }
 
-    pub(crate) fn read(body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
+    fn read(body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
         Ok(Self {
             layout: Layout::read(body)?,
-            version: Some(wire::read_text(body)?).filter(|version| !version.is_empty()),
+            version: read_version(body)?,
             pad: read_bits(body)?,
             mask: read_bits(body)?,
             permutation: Permutation::read(body)?,
@@ -98,9 +104,18 @@ impl Blinding {
     }
 }
 
-/// (−1)^bits.
-pub(crate) fn signs(bits: &Bits) -> Vector {
-    Vector::new((0..BITS).map(|k| 1 - 2 * i64::from(bit(bits, k))).collect())
+/// No version is stored as an empty one.
+fn read_version(body: &mut Reader<'_>) -> Result<Option<String>, fe_core::Error> {
+    let bytes = body.counted_bytes("the length of a version", LIMITS.name_len as usize)?;
+    let version =
+        String::from_utf8(bytes).map_err(|_| fe_core::Error::invalid("a version is not UTF-8"))?;
+    Ok(Some(version).filter(|version| !version.is_empty()))
+}
+
+/// (−1)^bits, for each function.
+pub(crate) fn signs(functions: &[Bits]) -> Vec<Vector> {
+    let signs = |bits: &Bits| (0..BITS).map(|k| 1 - 2 * i64::from(bit(bits, k))).collect();
+    functions.iter().map(signs).map(Vector::new).collect()
 }
 
 pub(crate) fn read_bits(body: &mut Reader<'_>) -> Result<Bits, fe_core::Error> {

@@ -1,7 +1,8 @@
 //! The rule that turns decrypted numbers into a verdict.
 
-use crate::hamming::policy::THRESHOLD_SCALE;
-use crate::{BITS, GUARDS, Policy};
+use super::policy::{Policy, THRESHOLD_SCALE};
+use crate::enrol::function_keys::GUARDS;
+use crate::template::layout::BITS;
 
 /// Below this overlap chance matches are likelier, so the threshold tightens.
 const FULL_OVERLAP: i64 = 1024;

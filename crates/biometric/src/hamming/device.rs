@@ -4,17 +4,22 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use envelope::{Id, SigningKey};
-use fe_core::stored::{Kind, Reader, Writer};
-use fe_core::{SetupId, Stored};
+use fe_core::Stored;
+use fe_core::stored::{Field, Kind, Reader, Writer, stored};
 use rand_core::CryptoRng;
 use rlwe_ipfe::{MasterKey, PublicKey};
 use zeroize::Zeroizing;
 
-use crate::account::enrolment::check_params;
-use crate::account::nonce::Nonce;
-use crate::hamming::blinding::Blinding;
-use crate::hamming::policy::check_shift;
-use crate::{Contact, Error, MAX_LOGIN_LEN, Template, wire};
+use super::blinding::Blinding;
+use super::messages::{Challenge, Login};
+use crate::enrol::contact::Contact;
+use crate::enrol::function_keys::check_params;
+use crate::error::Error;
+use crate::template::capture::Template;
+use crate::wire::{self, LIMITS, MAX_LOGIN_LEN, Message};
+
+/// Room for the public key.
+const MAX_DEVICE_LEN: u64 = 128 << 20;
 
 /// An enrolled device. It holds no template, but whoever has its bytes can try to log in, so keep
 /// them in protected storage.
@@ -51,6 +56,28 @@ impl LatticeKey {
     }
 }
 
+impl Field for LatticeKey {
+    fn write(&self, body: &mut Writer<'_>) {
+        body.bool(matches!(self, Self::Seed(..)));
+        match self {
+            Self::Seed(master, _) => body.object(master),
+            Self::Public(public) => body.object(public),
+        }
+    }
+
+    fn read(body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
+        if body.bool()? {
+            let master: MasterKey = body.object()?;
+            check_params(master.params())?;
+            Ok(Self::seed(master))
+        } else {
+            let public: PublicKey = body.object()?;
+            check_params(public.params())?;
+            Ok(Self::Public(public))
+        }
+    }
+}
+
 impl Device {
     /// The id by which the server knows this device's enrolment.
     pub fn enrolment_id(&self) -> Id {
@@ -69,6 +96,11 @@ impl Device {
     /// `channel` names the connection that the login is for, as both ends see it, such as a TLS
     /// exporter value. It is not sent. With an empty one, whoever intercepts the message can
     /// present it first, and is logged in.
+    ///
+    /// # Errors
+    ///
+    /// If the challenge is not from this device's server for this enrolment, or the probe's layout or
+    /// version is not the enrolment's. Nothing changes, so retrying is safe.
     pub fn login<R: CryptoRng + ?Sized>(
         &self,
         probe: &Template,
@@ -76,72 +108,33 @@ impl Device {
         channel: &[u8],
         rng: &mut R,
     ) -> Result<Vec<u8>, Error> {
-        let challenge = wire::envelope(challenge, MAX_LOGIN_LEN)?;
-        let route = self.server.route_to(self.enrolment, Kind::IRIS_CHALLENGE);
-        // The server judges its own nonce's age, so the device needs no clock.
-        let challenge = challenge.verify_archived(route, &self.server.verifying)?;
-        let (nonce, max_shift) = Reader::parse(challenge.body(), |body| {
-            Ok::<_, Error>((Nonce::read(body)?, body.u8()?))
-        })?;
-        check_shift(max_shift)?;
-
+        let (Challenge { nonce, max_shift }, issued) = self.open(challenge)?;
         let (vectors, overlaps) = self.blinding.blind(probe, max_shift)?;
-        // The seed that opens it is in the same memory.
         let ciphertext = Zeroizing::new(self.lattice.public().encrypt_batch(&vectors, rng)?);
-        let body = wire::encode(|body| {
-            nonce.write(body);
-            body.object(&*ciphertext);
-            overlaps.iter().for_each(|&overlap| body.u16(overlap));
-        });
-        let route = self.server.route_from(self.enrolment, Kind::IRIS_LOGIN);
-        let message = self.signing.seal(
-            route,
-            challenge.time(),
-            &body,
-            &self.server.sealing,
-            channel,
-            rng,
-        )?;
+        let body = Login { nonce, ciphertext, overlaps }.to_body();
+        let route = self.server.route_from(self.enrolment, Login::KIND);
+        let message =
+            self.signing.seal(route, issued, &body, &self.server.sealing, channel, rng)?;
         Ok(message.to_bytes())
     }
-}
 
-impl Stored for Device {
-    const KIND: Kind = Kind::IRIS_DEVICE;
-    /// Room for the public key.
-    const MAX_BODY_LEN: u64 = 128 << 20;
-
-    fn setup_id(&self) -> SetupId {
-        self.server.setup_id()
-    }
-
-    fn write_body(&self, body: &mut Writer<'_>) {
-        body.object(&self.server);
-        body.bytes(self.enrolment.as_bytes());
-        body.object(&self.signing);
-        self.blinding.write(body);
-        body.bool(matches!(self.lattice, LatticeKey::Seed(..)));
-        match &self.lattice {
-            LatticeKey::Seed(master, _) => body.object(master),
-            LatticeKey::Public(public) => body.object(public),
-        }
-    }
-
-    fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
-        let (server, enrolment) = (body.object()?, Id::new(body.array()?));
-        let (signing, blinding) = (body.object()?, Blinding::read(body)?);
-        let lattice = if body.bool()? {
-            let master: MasterKey = body.object()?;
-            check_params(master.params())?;
-            LatticeKey::seed(master)
-        } else {
-            let public: PublicKey = body.object()?;
-            check_params(public.params())?;
-            LatticeKey::Public(public)
-        };
-        Ok(Self { server, enrolment, signing, blinding, lattice })
+    /// The challenge in these bytes, and the time when it was issued.
+    fn open(&self, challenge: &[u8]) -> Result<(Challenge, u64), Error> {
+        let challenge = wire::envelope(challenge, MAX_LOGIN_LEN)?;
+        let route = self.server.route_to(self.enrolment, Challenge::KIND);
+        // The server judges its own nonce's age, so the device needs no clock.
+        let challenge = challenge.verify_archived(route, &self.server.verifying)?;
+        Ok((Challenge::from_body(challenge.body())?, challenge.time()))
     }
 }
+
+stored!(
+    Device { server, enrolment, signing, blinding, lattice },
+    Kind::IRIS_DEVICE,
+    MAX_DEVICE_LEN,
+    LIMITS,
+    setup = |device| device.server.setup_id()
+);
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,17 +1,19 @@
 //! The key server as a third party.
 
-use envelope::{ReplayStore, SealingKey};
-use fe_core::stored::{Kind, Reader, Writer};
-use fe_core::{SetupId, Stored};
+use envelope::ReplayStore;
+use fe_core::Stored;
+use fe_core::stored::{Kind, stored};
 use rand_core::CryptoRng;
 use rlwe_ipfe::PublicKey;
-use sha2::{Digest, Sha256};
 
-use crate::account::enrolment::FunctionKeys;
-use crate::enrol::authorisation::{Authorised, Grant, VALIDITY};
-use crate::enrol::contact::Identity;
-use crate::hamming::blinding::read_bits;
-use crate::{BoxError, Contact, Error, GUARDS, wire};
+use super::blinding::signs;
+use super::messages::{KeyReply, KeyRequest, fingerprint};
+use crate::enrol::authorisation::{Authorisation, Authorised, VALIDITY};
+use crate::enrol::contact::Contact;
+use crate::enrol::function_keys::FunctionKeys;
+use crate::enrol::identity::Identity;
+use crate::error::{BoxError, Error};
+use crate::wire::{LIMITS, MAX_STATE_LEN, Message};
 
 /// Makes the lattice keys for the devices of one server, so that no device holds a master key.
 ///
@@ -48,6 +50,11 @@ impl KeyServer {
     ///
     /// Send the device both the reply and the public key. That is about 100 MB, so stream it with
     /// [`Stored::write_to`]. The reply authenticates it.
+    ///
+    /// # Errors
+    ///
+    /// If the request is not authorised, has expired or has been answered, or `seen` fails. Retrying
+    /// is safe, but a request that `seen` has recorded is refused, so the device must make a new one.
     pub fn answer<S, R>(
         &self,
         request: &[u8],
@@ -60,10 +67,10 @@ impl KeyServer {
         R: CryptoRng + ?Sized,
     {
         let request = Authorised::from_bytes(request)?;
-        let grant = Grant::verify(&request.authorisation, &self.server)?;
-        grant.check_age(now)?;
-        let device = grant.application.device;
-        let route = self.contact().route_from(device.id(), Kind::IRIS_KEY_REQUEST);
+        let (authorisation, signed) = Authorisation::verify(&request.authorisation, &self.server)?;
+        Authorisation::check_age(signed, now)?;
+        let device = authorisation.application.device;
+        let route = self.contact().route_from(device.id(), KeyRequest::KIND);
         let opened = request.message.open(route, &device, VALIDITY, now, seen).map_err(
             |error| match error.refusal() {
                 Ok(error) => Error::Message(error),
@@ -71,21 +78,12 @@ impl KeyServer {
             },
         )?;
         let body = opened.unseal(&self.identity.unsealing, &request.authorisation.digest())?;
-        let (reply_key, functions) = Reader::parse(&body, |body| {
-            let reply_key: SealingKey = body.object()?;
-            let functions: Vec<_> =
-                (0..=GUARDS).map(|_| read_bits(body)).collect::<Result<_, _>>()?;
-            Ok::<_, Error>((reply_key, functions))
-        })?;
+        let KeyRequest { reply_key, functions } = KeyRequest::from_body(&body)?;
 
-        let (master, keys) = FunctionKeys::derive(&functions, rng)?;
+        let (master, keys) = FunctionKeys::derive(&signs(&functions), rng)?;
         let public = master.public_key();
-        let fingerprint = fingerprint(&public);
-        let body = wire::encode(|body| {
-            body.bytes(&fingerprint);
-            keys.write(body);
-        });
-        let route = self.contact().route_to(device.id(), Kind::IRIS_KEY_REPLY);
+        let body = KeyReply { public: fingerprint(&public), keys }.to_body();
+        let route = self.contact().route_to(device.id(), KeyReply::KIND);
         let reply = self.identity.signing.seal(
             route,
             now,
@@ -98,26 +96,10 @@ impl KeyServer {
     }
 }
 
-pub(crate) fn fingerprint(public: &PublicKey) -> [u8; 32] {
-    let mut hash = Sha256::new();
-    Writer::new(&mut |bytes| hash.update(bytes)).object(public);
-    hash.finalize().into()
-}
-
-impl Stored for KeyServer {
-    const KIND: Kind = Kind::IRIS_KEY_SERVER;
-    const MAX_BODY_LEN: u64 = wire::MAX_STATE_LEN;
-
-    fn setup_id(&self) -> SetupId {
-        self.server.setup_id()
-    }
-
-    fn write_body(&self, body: &mut Writer<'_>) {
-        self.identity.write(body);
-        body.object(&self.server);
-    }
-
-    fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
-        Ok(Self { identity: Identity::read(body)?, server: body.object()? })
-    }
-}
+stored!(
+    KeyServer { identity, server },
+    Kind::IRIS_KEY_SERVER,
+    MAX_STATE_LEN,
+    LIMITS,
+    setup = |key_server| key_server.server.setup_id()
+);

@@ -4,12 +4,12 @@
 use std::hint::black_box;
 
 use fe_core::Error;
-use fe_core::stored::{Reader, Writer};
+use fe_core::stored::{Field, Reader, Writer};
 use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
-use crate::BITS;
 use crate::template::capture::Lanes;
+use crate::template::layout::BITS;
 
 /// Where each position goes.
 #[derive(Clone)]
@@ -29,12 +29,14 @@ impl Permutation {
             self.0.iter().zip(lanes).map(|(&to, &word)| u64::from(to) << 32 | u64::from(word));
         Lanes::new(sorted(tagged).iter().map(|&word| word as u32).collect())
     }
+}
 
-    pub(crate) fn write(&self, body: &mut Writer<'_>) {
+impl Field for Permutation {
+    fn write(&self, body: &mut Writer<'_>) {
         self.0.iter().for_each(|&to| body.u16(to));
     }
 
-    pub(crate) fn read(body: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(body: &mut Reader<'_>) -> Result<Self, Error> {
         let mut places = Zeroizing::new(vec![0; BITS]);
         for to in places.iter_mut() {
             *to = body.u16()?;

@@ -1,6 +1,9 @@
 //! The server's settings.
 
-use crate::{BITS, Error, MAX_SHIFT};
+use super::messages::check_shift;
+use crate::account::record::AttemptLimits;
+use crate::error::Error;
+use crate::template::layout::BITS;
 
 /// The threshold is held in these parts of 1, so that the rule is exact.
 pub(crate) const THRESHOLD_SCALE: i64 = 10_000;
@@ -76,8 +79,8 @@ impl Policy {
     pub fn max_failures(&self) -> u64 {
         self.max_failures
     }
-}
 
-pub(crate) fn check_shift(max_shift: u8) -> Result<(), fe_core::Error> {
-    fe_core::Error::check_range("the largest shift", max_shift.into(), 0..=MAX_SHIFT.into())
+    pub(crate) fn attempt_limits(&self) -> AttemptLimits {
+        AttemptLimits { max_failures: self.max_failures, nonce_lifetime: self.nonce_lifetime }
+    }
 }

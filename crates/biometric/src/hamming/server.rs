@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use envelope::{Freshness, Id};
 use fe_core::Stored;
-use fe_core::stored::{Kind, Reader};
 use rand_core::CryptoRng;
-use rlwe_ipfe::Ciphertext;
-use zeroize::Zeroizing;
 
-use crate::account::enrolment::FunctionKeys;
-use crate::account::nonce::Nonce;
-use crate::enrol::authorisation::{Authorised, Grant};
-use crate::{
-    Account, Contact, Enrolment, Error, MAX_LOGIN_LEN, Outcome, Policy, ServerKeys, Store, wire,
-};
+use super::decision::Outcome;
+use super::messages::{Challenge, EnrolmentMessage, Login};
+use super::policy::Policy;
+use super::server_keys::ServerKeys;
+use crate::account::enrolment::Enrolment;
+use crate::account::record::Account;
+use crate::account::store::Store;
+use crate::enrol::authorisation::{Authorisation, Authorised};
+use crate::enrol::contact::Contact;
+use crate::error::Error;
+use crate::wire::{self, MAX_LOGIN_LEN, Message};
 
 /// The seconds by which the clocks of servers that share keys and a store may differ.
 const CLOCK_SKEW: u64 = 10;
@@ -55,19 +57,24 @@ impl<S: Store> Server<S> {
     /// After a crash or a lost answer, send the same message again: it completes what is left,
     /// and resets nothing. Once the account has this enrolment, the authorisation's age doesn't
     /// matter.
+    ///
+    /// # Errors
+    ///
+    /// If the authorisation is not valid, has expired or has been used, if the message is malformed,
+    /// or if the store fails. Retrying is safe.
     pub fn enrol(&self, message: &[u8], now: u64) -> Result<String, Error> {
         let sent = Authorised::from_bytes(message)?;
-        let grant = Grant::verify(&sent.authorisation, self.contact())?;
-        let (name, device, id) =
-            (&grant.application.account, grant.application.device, sent.enrolment_id());
-        let route = self.contact().route_from(device.id(), Kind::IRIS_ENROLMENT_MESSAGE);
+        let (Authorisation { application, replaces }, signed) =
+            Authorisation::verify(&sent.authorisation, self.contact())?;
+        let (name, device, id) = (&application.account, application.device, sent.enrolment_id());
+        let route = self.contact().route_from(device.id(), EnrolmentMessage::KIND);
         let verified = sent.message.verify_archived(route, &device)?;
         let next = |account: Option<&Account>| match account {
             Some(account) if account.enrolment_id() == id && !account.is_revoked() => {
                 Ok((account.clone(), ()))
             }
-            _ if account.map(Account::enrolment_id) == grant.replaces => {
-                grant.check_age(now)?;
+            _ if account.map(Account::enrolment_id) == replaces => {
+                Authorisation::check_age(signed, now)?;
                 Ok((Account::new(id, device), ()))
             }
             _ => Err(Error::AuthorisationUsed),
@@ -75,12 +82,12 @@ impl<S: Store> Server<S> {
         next(self.account(name)?.as_ref())?;
 
         let body = verified.unseal(&self.keys.identity.unsealing, &sent.authorisation.digest())?;
-        let keys = Reader::parse(&body, FunctionKeys::read)?;
+        let EnrolmentMessage { keys } = EnrolmentMessage::from_body(&body)?;
         // The keys go in first, so that no account ever names an enrolment that isn't there.
         self.store.insert_enrolment(Arc::new(Enrolment { id, keys })).map_err(Error::Store)?;
         let switched = self.update(name, next);
         let unused = match switched {
-            Ok(()) => grant.replaces,
+            Ok(()) => replaces,
             Err(Error::AuthorisationUsed) => Some(id),
             // The failed write may have landed, so either may be in use.
             Err(_) => None,
@@ -88,11 +95,15 @@ impl<S: Store> Server<S> {
         if let Some(unused) = unused {
             self.store.remove_enrolment(unused).map_err(Error::Store)?;
         }
-        switched.map(|()| grant.application.account)
+        switched.map(|()| application.account)
     }
 
     /// Issues a single-use challenge for the account's device. It stores nothing and cancels no
     /// other, and it doesn't show whether the account is locked.
+    ///
+    /// # Errors
+    ///
+    /// If the account has no live enrolment, or the store fails. Retrying is safe.
     pub fn challenge<R: CryptoRng + ?Sized>(
         &self,
         name: &str,
@@ -101,11 +112,8 @@ impl<S: Store> Server<S> {
     ) -> Result<Vec<u8>, Error> {
         let account = self.enrolled(name)?;
         let nonce = self.keys.nonces.issue(account.enrolment_id(), account.epoch, now, rng);
-        let body = wire::encode(|body| {
-            nonce.write(body);
-            body.u8(self.policy.max_shift);
-        });
-        let route = self.contact().route_to(account.enrolment_id(), Kind::IRIS_CHALLENGE);
+        let body = Challenge { nonce, max_shift: self.policy.max_shift }.to_body();
+        let route = self.contact().route_to(account.enrolment_id(), Challenge::KIND);
         Ok(self.keys.identity.signing.sign(route, now, &body[..])?.to_bytes())
     }
 
@@ -115,6 +123,11 @@ impl<S: Store> Server<S> {
     /// The attempt is stored as a failure before anything is decrypted, and a success then clears
     /// it. A message that is forged, changed, replayed or expired is an error, and counts for
     /// nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the message is refused, the enrolment is locked, or the store fails. Retrying is safe, but
+    /// the attempt may have been counted, and its message is then a replay: ask for a new challenge.
     pub fn login(
         &self,
         name: &str,
@@ -125,13 +138,15 @@ impl<S: Store> Server<S> {
         let account = self.enrolled(name)?;
         let id = account.enrolment_id();
         let message = wire::envelope(message, MAX_LOGIN_LEN)?;
-        let verified = message
-            .verify_archived(self.contact().route_from(id, Kind::IRIS_LOGIN), &account.device)?;
+        let verified =
+            message.verify_archived(self.contact().route_from(id, Login::KIND), &account.device)?;
         // The message bears its challenge's time, which the nonce's tag covers.
         let issued = verified.time();
         Freshness::new(self.policy.nonce_lifetime, CLOCK_SKEW).check(issued, now)?;
         let body = verified.unseal(&self.keys.identity.unsealing, channel)?;
-        let (nonce, ciphertext, overlaps) = Reader::parse(&body, |body| self.read_login(body))?;
+        let Login { nonce, ciphertext, overlaps } = Login::from_body(&body)?;
+        let slots = 2 * usize::from(self.policy.max_shift) + 1;
+        fe_core::check_length("the list of shifts", ciphertext.slots(), slots)?;
         self.keys.nonces.check(&nonce, id, issued)?;
 
         let enrolment = self.store.enrolment(id).map_err(Error::Store)?;
@@ -141,7 +156,7 @@ impl<S: Store> Server<S> {
         enrolment.setup_id().check(ciphertext.setup_id(), "ciphertext")?;
 
         let attempt = self.update_enrolled(name, id, |account| {
-            account.begin_attempt(&nonce, issued, now, &self.policy)
+            account.begin_attempt(&nonce, issued, now, self.policy.attempt_limits())
         })?;
         let values = ciphertext.decrypt_with(&enrolment.keys.0)?;
         let outcome = Outcome::judge(&self.policy, &values, &overlaps);
@@ -156,6 +171,10 @@ impl<S: Store> Server<S> {
 
     /// Clears the account's failures, and cancels its open challenges. Only the operator may be
     /// able to reach this call.
+    ///
+    /// # Errors
+    ///
+    /// If the account has no live enrolment, or the store fails. Retrying is safe.
     pub fn unlock(&self, name: &str) -> Result<(), Error> {
         self.update_enrolled(name, self.enrolled(name)?.enrolment_id(), |account| {
             account.unlock();
@@ -165,6 +184,11 @@ impl<S: Store> Server<S> {
 
     /// Refuses the account's device from now on, and erases its enrolment. Only the operator may
     /// be able to reach this call.
+    ///
+    /// # Errors
+    ///
+    /// If the account has never enrolled, or the store fails. Retrying is safe, and completes the
+    /// erasure.
     pub fn revoke(&self, name: &str) -> Result<(), Error> {
         let id = self.update(name, |account| {
             let mut account = account.ok_or(Error::NotEnrolled)?.clone();
@@ -173,18 +197,6 @@ impl<S: Store> Server<S> {
             Ok((account, id))
         })?;
         self.store.remove_enrolment(id).map_err(Error::Store)
-    }
-
-    fn read_login(
-        &self,
-        body: &mut Reader<'_>,
-    ) -> Result<(Nonce, Zeroizing<Ciphertext>, Vec<u16>), fe_core::Error> {
-        let (nonce, ciphertext) =
-            (Nonce::read(body)?, Zeroizing::<Ciphertext>::new(body.object()?));
-        let slots = 2 * usize::from(self.policy.max_shift) + 1;
-        fe_core::check_length("the list of shifts", ciphertext.slots(), slots)?;
-        let overlaps = (0..slots).map(|_| body.u16()).collect::<Result<_, _>>()?;
-        Ok((nonce, ciphertext, overlaps))
     }
 
     fn enrolled(&self, name: &str) -> Result<Account, Error> {

@@ -3,14 +3,14 @@
 use std::fmt;
 
 use envelope::VerifyingKey;
-use fe_core::stored::{Kind, Reader, Writer};
-use fe_core::{SetupId, Stored};
+use fe_core::Stored;
+use fe_core::stored::{Kind, stored};
 use rand_core::CryptoRng;
-use zeroize::Zeroizing;
 
-use crate::account::nonce::NonceKey;
-use crate::enrol::contact::Identity;
-use crate::{Error, wire};
+use crate::account::nonce_key::NonceKey;
+use crate::enrol::identity::Identity;
+use crate::error::Error;
+use crate::wire::{LIMITS, MAX_STATE_LEN};
 
 /// A server's name and secret keys. Devices are bound to them, so new keys mean new enrolments.
 #[derive(Clone)]
@@ -28,32 +28,17 @@ impl ServerKeys {
         rng: &mut R,
     ) -> Result<Self, Error> {
         let identity = Identity::generate(name, operator, rng)?;
-        let mut nonces = NonceKey(Zeroizing::new([0; 64]));
-        rng.fill_bytes(&mut *nonces.0);
-        Ok(Self { identity, nonces })
+        Ok(Self { identity, nonces: NonceKey::generate(rng) })
     }
 }
 
-impl Stored for ServerKeys {
-    const KIND: Kind = Kind::IRIS_SERVER_KEYS;
-    const MAX_BODY_LEN: u64 = wire::MAX_STATE_LEN;
-
-    fn setup_id(&self) -> SetupId {
-        self.identity.contact.setup_id()
-    }
-
-    fn write_body(&self, body: &mut Writer<'_>) {
-        self.identity.write(body);
-        body.bytes(&*self.nonces.0);
-    }
-
-    fn read_body(_: SetupId, body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
-        let identity = Identity::read(body)?;
-        let mut nonces = NonceKey(Zeroizing::new([0; 64]));
-        body.fill(&mut *nonces.0)?;
-        Ok(Self { identity, nonces })
-    }
-}
+stored!(
+    ServerKeys { identity, nonces },
+    Kind::IRIS_SERVER_KEYS,
+    MAX_STATE_LEN,
+    LIMITS,
+    setup = |keys| keys.identity.contact.setup_id()
+);
 
 impl fmt::Debug for ServerKeys {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -4,7 +4,17 @@ use std::fmt;
 
 use zeroize::Zeroizing;
 
-use crate::{BITS, Error, Layout, TemplateError, wire};
+use super::layout::{BITS, Layout};
+use crate::error::{Error, TemplateError};
+use crate::wire;
+
+// `Error` names `Layout`, so the one method that names `Error` is outside layout.rs.
+impl Layout {
+    /// A layout of 2048 to 2^20 bits in all.
+    pub fn new(rows: usize, columns: usize, bits_per_column: usize) -> Result<Self, Error> {
+        Ok(Self::checked(rows, columns, bits_per_column)?)
+    }
+}
 
 /// What a set bit of a mask means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,9 @@ use base64ct::{Base64Unpadded, Encoding};
 use serde::Deserialize;
 use zeroize::Zeroizing;
 
-use crate::{Error, Layout, MaskPolarity, Template, TemplateError};
+use super::capture::{MaskPolarity, Template};
+use super::layout::Layout;
+use crate::error::{Error, TemplateError};
 
 #[derive(Deserialize)]
 struct Fields {

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use fe_core::stored::{Reader, Writer};
+use fe_core::stored::{Field, Reader, Writer};
 
-use crate::{BITS, Error};
-
+/// The bits that a login compares.
+pub(crate) const BITS: usize = 2048;
 const MAX_BITS: u64 = 1 << 20;
 const SAMPLED_ROWS: usize = 8;
 
@@ -27,12 +27,11 @@ impl Layout {
     /// iris-mpc's codes: 16 rows of 200 columns of 4 bits.
     pub const IRIS_MPC: Self = Self { rows: 16, columns: 200, bits: 4 };
 
-    /// A layout of 2048 to 2^20 bits in all.
-    pub fn new(rows: usize, columns: usize, bits_per_column: usize) -> Result<Self, Error> {
-        Ok(Self::checked(rows, columns, bits_per_column)?)
-    }
-
-    fn checked(rows: usize, columns: usize, bits: usize) -> Result<Self, fe_core::Error> {
+    pub(super) fn checked(
+        rows: usize,
+        columns: usize,
+        bits: usize,
+    ) -> Result<Self, fe_core::Error> {
         let total = rows.saturating_mul(columns).saturating_mul(bits) as u64;
         fe_core::Error::check_range("rows × columns × bits", total, BITS as u64..=MAX_BITS)?;
         Ok(Self { rows, columns, bits })
@@ -71,12 +70,14 @@ impl Layout {
             source
         })
     }
+}
 
-    pub(crate) fn write(&self, body: &mut Writer<'_>) {
+impl Field for Layout {
+    fn write(&self, body: &mut Writer<'_>) {
         [self.rows, self.columns, self.bits].into_iter().for_each(|size| body.count(size));
     }
 
-    pub(crate) fn read(body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
+    fn read(body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
         Self::checked(body.u32()? as usize, body.u32()? as usize, body.u32()? as usize)
     }
 }

@@ -1,5 +1,5 @@
 //! Captures of an iris, and the files that hold them.
 
 pub(crate) mod capture;
-pub(crate) mod json;
+mod json;
 pub(crate) mod layout;
