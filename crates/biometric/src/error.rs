@@ -14,8 +14,8 @@ pub enum Error {
     #[error(transparent)]
     Core(#[from] fe_core::Error),
     /// A message is forged, misdirected, expired or replayed.
-    #[error(transparent)]
-    Message(#[from] envelope::Error),
+    #[error("{0}{cause}", cause = misdirection(.0))]
+    Message(envelope::Error),
     /// A template is malformed, or doesn't suit the enrolment.
     #[error(transparent)]
     Template(#[from] TemplateError),
@@ -23,7 +23,7 @@ pub enum Error {
     #[error("the threshold is {0}, but must be from 0.0001 to 0.4999")]
     Threshold(f64),
     /// The authorisation is damaged, expired, or not from this server's operator.
-    #[error("the authorisation is not valid: {0}")]
+    #[error("the authorisation is not valid: {0}{cause}", cause = other_operator(.0))]
     Unauthorised(envelope::Error),
     /// The authorisation names another device or account.
     #[error("the authorisation is for another device or account")]
@@ -54,6 +54,34 @@ pub enum Error {
     Store(BoxError),
 }
 
+// `#[from]` would make the inner error a source too, and a report would then print it twice.
+impl From<envelope::Error> for Error {
+    fn from(error: envelope::Error) -> Self {
+        Self::Message(error)
+    }
+}
+
+/// An envelope knows only ids. This says what a wrong one means in a login.
+fn misdirection(error: &envelope::Error) -> &'static str {
+    match error {
+        envelope::Error::WrongDeployment => {
+            ": its sender and its recipient have the keys or the contact of different servers"
+        }
+        envelope::Error::WrongSender { .. } | envelope::Error::WrongRecipient { .. } => {
+            ": the device's enrolment has been replaced, or the message is another device's"
+        }
+        _ => "",
+    }
+}
+
+fn other_operator(error: &envelope::Error) -> &'static str {
+    match error {
+        envelope::Error::WrongDeployment => ": it was made for another server",
+        envelope::Error::WrongSender { .. } => ": it was signed by another server's operator",
+        _ => "",
+    }
+}
+
 /// What is wrong with a template.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -61,6 +89,13 @@ pub enum TemplateError {
     /// The text is not a JSON object with the fields of a template.
     #[error("not an iris template: {0}")]
     Json(String),
+    /// The text is open-iris's result for a picture from which it could make no template.
+    #[error("open-iris could not use the picture: {message}")]
+    #[non_exhaustive]
+    CaptureFailed {
+        /// open-iris's own words.
+        message: String,
+    },
     /// A field is not base64.
     #[error("{field} is not valid base64")]
     #[non_exhaustive]

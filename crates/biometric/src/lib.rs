@@ -44,6 +44,8 @@ pub use wire::{MAX_ENROLMENT_LEN, MAX_LOGIN_LEN};
 
 // Keeping a server's records.
 pub use account::enrolment::Enrolment;
+#[cfg(feature = "fs")]
+pub use account::file_store::FileStore;
 pub use account::record::Account;
 pub use account::store::{MemoryStore, Store};
 

@@ -1,7 +1,6 @@
 //! The operator's consent to one enrolment.
 
 use envelope::{Envelope, Freshness, Id};
-use fe_core::Stored;
 use fe_core::stored::{FRAME_LEN, Kind, records, stored};
 
 use super::application::Application;

@@ -118,6 +118,22 @@ impl Device {
         Ok(message.to_bytes())
     }
 
+    /// How many bits are valid in both `probe` and the enrolment, at each shift that `challenge` asks
+    /// for. If none reaches the server's [least overlap](crate::Policy::min_overlap), as after a
+    /// blink, a login can only fail and use a try: capture the eye again.
+    ///
+    /// It needs no public key, and says nothing of whether the codes match. It does depend on the
+    /// enrolled mask, so keep the numbers on the device.
+    ///
+    /// # Errors
+    ///
+    /// As [`Device::login`]. The challenge stays unused, so retrying is safe.
+    pub fn overlaps(&self, probe: &Template, challenge: &[u8]) -> Result<Vec<u32>, Error> {
+        let (challenge, _) = self.open(challenge)?;
+        let (_, overlaps) = self.blinding.blind(probe, challenge.max_shift)?;
+        Ok(overlaps.into_iter().map(u32::from).collect())
+    }
+
     /// The challenge in these bytes, and the time when it was issued.
     fn open(&self, challenge: &[u8]) -> Result<(Challenge, u64), Error> {
         let challenge = wire::envelope(challenge, MAX_LOGIN_LEN)?;

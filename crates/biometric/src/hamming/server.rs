@@ -22,6 +22,9 @@ use crate::wire::{self, MAX_LOGIN_LEN, Message};
 const CLOCK_SKEW: u64 = 10;
 /// A swap fails only when another has succeeded, so this is reached only with a faulty store.
 const MAX_SWAPS: usize = 1000;
+/// What an error calls a login's slots. A device takes their number from its challenge.
+const SHIFTS: &str = "the login answers a challenge with another largest shift than this server's \
+                      policy has, so ask for a new one: its list of shifts";
 
 /// Checks logins for any number of accounts, from any number of threads. All that changes is in
 /// its [`Store`], so several processes can share the keys and the store too.
@@ -42,7 +45,7 @@ impl<S: Store> Server<S> {
 
     /// What devices, key servers and the operator need to know of this server.
     pub fn contact(&self) -> &Contact {
-        &self.keys.identity.contact
+        self.keys.contact()
     }
 
     /// The record of the account called `name`, if it has ever enrolled.
@@ -146,7 +149,7 @@ impl<S: Store> Server<S> {
         let body = verified.unseal(&self.keys.identity.unsealing, channel)?;
         let Login { nonce, ciphertext, overlaps } = Login::from_body(&body)?;
         let slots = 2 * usize::from(self.policy.max_shift) + 1;
-        fe_core::check_length("the list of shifts", ciphertext.slots(), slots)?;
+        fe_core::check_length(SHIFTS, ciphertext.slots(), slots)?;
         self.keys.nonces.check(&nonce, id, issued)?;
 
         let enrolment = self.store.enrolment(id).map_err(Error::Store)?;

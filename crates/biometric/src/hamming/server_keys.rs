@@ -3,11 +3,11 @@
 use std::fmt;
 
 use envelope::VerifyingKey;
-use fe_core::Stored;
 use fe_core::stored::{Kind, stored};
 use rand_core::CryptoRng;
 
 use crate::account::nonce_key::NonceKey;
+use crate::enrol::contact::Contact;
 use crate::enrol::identity::Identity;
 use crate::error::Error;
 use crate::wire::{LIMITS, MAX_STATE_LEN};
@@ -29,6 +29,11 @@ impl ServerKeys {
     ) -> Result<Self, Error> {
         let identity = Identity::generate(name, operator, rng)?;
         Ok(Self { identity, nonces: NonceKey::generate(rng) })
+    }
+
+    /// What devices, key servers and the operator need to know of this server.
+    pub fn contact(&self) -> &Contact {
+        &self.identity.contact
     }
 }
 

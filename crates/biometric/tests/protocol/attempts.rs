@@ -102,3 +102,13 @@ fn racing_copies_of_one_message_get_one_verdict() {
         race(&world, &messages).into_iter().flatten().map(|outcome| outcome.accepted()).collect();
     assert_eq!((verdicts, world.account().failures()), (vec![true], 0));
 }
+
+#[test]
+fn a_device_can_count_the_valid_bits_without_a_try() {
+    let mut world = World::new(45);
+    let (before, challenge) = (world.account(), world.challenge(ALICE));
+    let blink = SHARED.eye.capture(3, 0.1, 0.2, &mut world.rng);
+    let expected: Vec<_> = SHARED.eye.counts(&blink, 8).iter().map(|counts| counts[1]).collect();
+    assert_eq!(SHARED.device.overlaps(&blink.template(), &challenge).unwrap(), expected);
+    assert_eq!(world.account(), before);
+}

@@ -25,7 +25,7 @@ fn a_device_cannot_replace_its_own_enrolment() {
     let forged = own
         .authorise(world.server.contact(), &SHARED.applicant.application(), replaces, NOW)
         .unwrap();
-    refused(SHARED.applicant.enrol(&thief, &forged, &mut world.rng), "authorisation is not valid");
+    refused(SHARED.applicant.enrol(&thief, &forged, &mut world.rng), "another server's operator");
     let (_, genuine) = world.apply(ALICE, replaces);
     let (_, mut message) = world.device(ALICE, replaces, &SHARED.eye);
     for (authorisation, cause) in
@@ -48,8 +48,16 @@ fn an_authorisation_is_for_one_server_and_one_hour() {
     let keys =
         ServerKeys::generate("login.example", SHARED.operator.verifying_key(), &mut world.rng)
             .unwrap();
-    let other = Server::new(keys, Policy::default(), MemoryStore::default());
-    refused(other.enrol(&SHARED.message, NOW), "another deployment");
+    let other = Server::new(keys.clone(), Policy::default(), MemoryStore::default());
+    assert_eq!(keys.contact(), other.contact());
+    refused(
+        other.enrol(&SHARED.message, NOW),
+        "another deployment: it was made for another server",
+    );
+    let rekeyed = Server::new(keys, Policy::default(), World::new(51).disk);
+    let challenge = rekeyed.challenge(ALICE, NOW, &mut world.rng).unwrap();
+    let elsewhere = SHARED.device.login(&SHARED.eye.template(), &challenge, b"", &mut world.rng);
+    refused(elsewhere, "the keys or the contact of different servers");
     refused(
         SHARED.operator.authorise(other.contact(), &SHARED.applicant.application(), None, NOW),
         "another setup",
@@ -91,6 +99,9 @@ fn a_replacement_survives_a_crash_at_each_write_and_ends_the_old_device() {
     assert!(world.disk.enrolment(old).unwrap().is_none());
 
     refused(world.send(&held), "the message is from");
+    refused(world.send(&held), "enrolment has been replaced");
+    let (challenge, probe) = (world.challenge(ALICE), SHARED.eye.template());
+    refused(SHARED.device.login(&probe, &challenge, b"", &mut world.rng), "has been replaced");
     refused(world.server.enrol(&SHARED.message, NOW), USED);
     refused(world.server.enrol(&rival, NOW), USED);
     let message = world.message_from(&device, ALICE, &eye);

@@ -6,6 +6,7 @@ mod attempts;
 mod dishonest;
 mod enrolling;
 mod eye;
+mod file_store;
 mod matching;
 mod refusals;
 mod secrecy;

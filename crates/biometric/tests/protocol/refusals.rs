@@ -99,6 +99,7 @@ fn cut_oversized_and_mistaken_messages_are_refused() {
     let challenge = world.challenge(ALICE);
     refused(world.send(&challenge), "holds an iris login challenge");
     world.restart(Policy::default().with_max_shift(2).unwrap());
+    refused(world.send(&message), "another largest shift");
     refused(world.send(&message), "shifts has 17 entries, but must have 5");
     assert_eq!(world.account(), before);
 }

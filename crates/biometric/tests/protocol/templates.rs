@@ -10,6 +10,29 @@ fn json(code: &str, mask: &str) -> String {
     format!(r#"{{"iris_codes": "{code}", "mask_codes": "{mask}"}}"#)
 }
 
+/// What open-iris's pipeline gives.
+fn whole_result(error: &str, template: &str) -> String {
+    format!(
+        r#"{{"error": {error}, "iris_template": {template}, "metadata": {{"eye_side": "left"}}}}"#
+    )
+}
+
+#[test]
+fn a_failed_capture_gives_open_iris_own_message() {
+    let code = Base64::encode_string(&[0xff; 2048]);
+    let error =
+        r#"{"error_type": "OcclusionError", "message": "too\nhidden", "traceback": "File"}"#;
+    for (error, template, message) in [
+        (error, "null", "OcclusionError: too hidden"),
+        (error, &json(&code, &code), "OcclusionError: too hidden"),
+        ("\"no iris\"", "null", "no iris"),
+        ("{}", "null", "it gave no reason"),
+    ] {
+        let error = Template::from_json(whole_result(error, template).as_bytes()).unwrap_err();
+        assert_eq!(error.to_string(), format!("open-iris could not use the picture: {message}"));
+    }
+}
+
 #[test]
 fn every_spelling_of_a_template_gives_the_same_login() {
     let mut world = World::new(80);
@@ -25,7 +48,7 @@ fn every_spelling_of_a_template_gives_the_same_login() {
     let utf16 = |unit: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{plain}\r\n").encode_utf16().flat_map(unit).collect()
     };
-    let texts: [Vec<u8>; 8] = [
+    let texts: [Vec<u8>; 11] = [
         plain.clone().into(),
         format!("\u{feff} {plain}\n").into(),
         utf16(u16::to_le_bytes),
@@ -34,6 +57,10 @@ fn every_spelling_of_a_template_gives_the_same_login() {
         plain.replace('=', "").into(),
         json(&format!("{}\\r\\n{}\\n", &code[..76], &code[76..]), &mask).into(),
         plain.replace('{', r#"{"eye": "left", "iris_code_version": null, "#).into(),
+        whole_result("null", &plain).into(),
+        // Beside a template's own fields, other keys mean nothing, even in Windows-1252.
+        plain.replace('{', r#"{"error": 0.02, "iris_template": "left", "#).into(),
+        [b"{\"name\": \"Ren\xe9\", ", &plain.as_bytes()[1..]].concat(),
     ];
     for template in texts.iter().map(|text| Template::from_json(text)).chain([raw]) {
         let challenge = world.challenge(ALICE);
@@ -55,6 +82,9 @@ fn a_malformed_template_names_its_fault_and_quotes_no_code() {
         (json(&full, &full).replace("mask_codes", "iris_codes"), "duplicate field"),
         (json(&full, &full).repeat(2), "trailing characters"),
         (json(&full, &format!("{full}!")), "mask_codes is not valid base64"),
+        (whole_result("null", &format!("\"{full}\"")), "expected an object under iris_template"),
+        (whole_result("null", "{}"), "missing field `iris_codes`"),
+        (whole_result("null", "null"), "expected an object under iris_template"),
         (json(&of(2047), &full), "iris_codes holds 2047 bytes"),
         (
             json(&full, &short),
