@@ -4,9 +4,11 @@
 //!
 //! Don't deploy this: a dishonest client passes it with no iris. The `biometric` crate mends that.
 
+use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::Parser;
+use platform::console::{self, Result, say};
 use rand::RngExt;
 use rand::rngs::ThreadRng;
 use rlwe_ipfe::prelude::*;
@@ -42,8 +44,12 @@ struct Login {
     ciphertext_bytes: u64,
 }
 
-fn main() -> Result<(), Error> {
-    let arguments = Arguments::parse();
+fn main() -> ExitCode {
+    console::exit(run(&Arguments::parse()))
+}
+
+fn run(arguments: &Arguments) -> Result<ExitCode> {
+    console::check_backend()?;
     let rng = &mut rand::rng();
     let enrolled = Iris { code: random_bits(0.5, rng), mask: random_bits(0.85, rng) };
     let probe =
@@ -58,11 +64,11 @@ fn main() -> Result<(), Error> {
         logins.push((level, figure_8(&Params::preset(preset), &enrolled, &probe, rng)?));
     }
     if arguments.json {
-        print_json(&logins, plaintext);
+        print_json(&logins, plaintext)?;
     } else {
-        print_table(&logins, plaintext);
+        print_table(&logins, plaintext)?;
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
 /// The letters are the paper's steps.
@@ -107,25 +113,28 @@ fn figure_8(
     })
 }
 
-fn print_table(logins: &[(&str, Login)], plaintext: f64) {
-    println!("The paper's protocol on a synthetic eye, with the {} backend.", Backend::chosen());
-    println!("The server sees only padded bits, two ciphertexts and their two inner products.\n");
+fn print_table(logins: &[(&str, Login)], plaintext: f64) -> Result<()> {
+    let backend = Backend::chosen();
+    say(format_args!("The paper's protocol on a synthetic eye, with the {backend} backend."))?;
+    say("The server sees only padded bits, two ciphertexts and their two inner products.\n")?;
     for (level, login) in logins {
-        println!(
+        say(format_args!(
             "{level:<9} distance {:.4} (plaintext {plaintext:.4}): {}; {} MB of public keys down, {} KB up",
             login.distance,
             if login.accepted { "accepted" } else { "rejected" },
             login.public_key_bytes / 1_000_000,
             login.ciphertext_bytes / 1000,
-        );
+        ))?;
     }
-    println!("\nTable 8, in ms    Setup   KeyGen  Encrypt  Decrypt");
+    say("\nTable 8, in ms    Setup   KeyGen  Encrypt  Decrypt")?;
     for (level, login) in logins {
-        println!("{level:<14}{}", login.milliseconds.map(|time| format!("{time:>9.2}")).concat());
+        let times = login.milliseconds.map(|time| format!("{time:>9.2}")).concat();
+        say(format_args!("{level:<14}{times}"))?;
     }
+    Ok(())
 }
 
-fn print_json(logins: &[(&str, Login)], plaintext: f64) {
+fn print_json(logins: &[(&str, Login)], plaintext: f64) -> Result<()> {
     let levels = logins.iter().map(|(level, login)| {
         let times = STEPS.into_iter().zip(login.milliseconds);
         json!({
@@ -138,7 +147,7 @@ fn print_json(logins: &[(&str, Login)], plaintext: f64) {
         })
     });
     let (levels, backend) = (levels.collect::<Vec<_>>(), Backend::chosen().name());
-    println!("{}", json!({"levels": levels, "plaintext_distance": plaintext, "backend": backend}));
+    say(json!({"levels": levels, "plaintext_distance": plaintext, "backend": backend}))
 }
 
 fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {

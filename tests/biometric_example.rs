@@ -49,7 +49,11 @@ impl Scratch {
     }
 
     fn template(&self, name: &str, code: &[u8], mask: u8) {
-        let [code, mask] = [code, &vec![mask; code.len()]].map(Base64::encode_string);
+        self.masked(name, code, &vec![mask; code.len()]);
+    }
+
+    fn masked(&self, name: &str, code: &[u8], mask: &[u8]) {
+        let [code, mask] = [code, mask].map(Base64::encode_string);
         fs::write(self.path(name), json!({"iris_codes": code, "mask_codes": mask}).to_string())
             .unwrap();
     }
@@ -226,6 +230,131 @@ fn bad_input_names_the_file_and_is_not_counted() {
         }
     }
     assert!(scratch.files("s") == before);
+}
+
+#[test]
+fn a_probe_that_shows_too_little_is_rejected_and_uses_no_try() {
+    let scratch = Scratch::new();
+    let (eye, upper) = ([0x5a; 2048], [[0xff; 1024], [0; 1024]].concat());
+    let lower: Vec<_> = upper.iter().map(|byte| !byte).collect();
+    scratch.masked("eye.json", &eye, &upper);
+    scratch.masked("lower.json", &eye, &lower);
+    scratch.template("blink.json", &eye, 0);
+    scratch.template("odd.json", &[0xa5; 2048], 0x0f);
+    assert_eq!(scratch.run(ENROL).0, 0);
+    assert_eq!(scratch.run(IMPOSTOR).1["failures"], 1);
+
+    let before = scratch.files("s");
+    for probe in ["blink.json", "lower.json"].repeat(3) {
+        let (status, login) = scratch.run(&format!("login {probe} --device d --server s"));
+        assert_eq!((status, &login["failures"], &login["counts"]), (1, &json!(1), &json!([])));
+        assert_eq!((&login["accepted"], &login["locked"]), (&json!(false), &json!(false)));
+    }
+    assert!(scratch.files("s") == before);
+    // Only its odd columns are valid, and a login compares even ones: it matches once shifted.
+    assert_eq!(scratch.run("login odd.json --device d --server s").0, 0);
+}
+
+#[test]
+fn a_template_that_can_never_match_is_not_enrolled() {
+    let scratch = Scratch::enrolled();
+    let before = [scratch.files("d"), scratch.files("s")];
+    // Of the first row's 256 compared bits and the third's, 396 are valid.
+    let mut mask = [0; 2048];
+    mask[..256 + 70].fill(0xff);
+    scratch.masked("blink.json", &[0; 2048], &mask);
+    scratch.refuses(
+        "enrol blink.json --device d --server s --replace",
+        "blink.json: it has 396 valid",
+    );
+    scratch.refuses("enrol blink.json --device d2 --server s2", "a login needs 400");
+    assert!([scratch.files("d"), scratch.files("s")] == before && !scratch.path("s2").exists());
+
+    mask[256 + 70] = 0xff;
+    scratch.masked("eye.json", &[0; 2048], &mask);
+    assert_eq!(scratch.run(&format!("{ENROL} --replace")).1["valid_bits"], 400);
+    assert_eq!(scratch.run("login eye.json --device d --server s").0, 0);
+}
+
+#[test]
+fn the_next_command_clears_what_a_killed_replacement_left_and_nothing_else() {
+    let scratch = Scratch::enrolled();
+    let old = [scratch.files("d"), scratch.files("s")].concat();
+    assert_eq!(scratch.run("enrol eye.json --device d2 --server s2").0, 0);
+    assert_eq!(scratch.run(&format!("{ENROL} --replace")).0, 0);
+    let hex = "0123456789abcdef".repeat(2);
+    for own in [".tmpnotes1", ".tmp", &format!("device-{hex}"), &format!("enrolment-{hex}")] {
+        for folder in ["d", "s"] {
+            fs::write(scratch.path(folder).join(own), "mine").unwrap();
+        }
+    }
+    // A backup, and a device that another server still uses.
+    fs::write(scratch.path("d/device.bak"), &old[0].1).unwrap();
+    let (foreign, bytes) = &scratch.files("d2")[0];
+    fs::write(scratch.path("d").join(foreign.file_name().unwrap()), bytes).unwrap();
+    let names = |folder| scratch.files(folder).into_iter().map(|file| file.0).collect::<Vec<_>>();
+    let clean = [names("d"), names("s")];
+
+    for (words, status) in [(GENUINE, 0), (ENROL, 2), ("unlock --server s", 0)] {
+        for (index, (path, bytes)) in old.iter().enumerate().filter(|(_, file)| !file.1.is_empty())
+        {
+            if !path.exists() {
+                fs::write(path, bytes).unwrap();
+            }
+            // Half written, under the first release's names and under today's.
+            let name = path.file_name().unwrap().display();
+            for temporary in [format!(".tmpA1b2C{index}"), format!(".{name}.keyhole-A1b2C3")] {
+                fs::write(path.with_file_name(temporary), &bytes[..bytes.len() / 2]).unwrap();
+            }
+        }
+        assert_eq!(scratch.command(words).output().unwrap().status.code(), Some(status));
+        assert_eq!(names("s"), clean[1], "{words}");
+        assert_eq!(names("d") == clean[0], words.contains("--device"), "{words}");
+    }
+}
+
+#[test]
+fn keys_that_are_missing_swapped_foreign_or_replaced_are_named() {
+    let scratch = Scratch::enrolled();
+    let (replace, before) =
+        (&format!("{ENROL} --replace"), [scratch.files("d"), scratch.files("s")]);
+    let restore = || before[1].iter().for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
+    let copy = |from, to| fs::copy(scratch.path(from), scratch.path(to)).unwrap();
+    assert_eq!(scratch.run("enrol eye.json --device d2 --server s2").0, 0);
+
+    copy("s/operator.key", "s/server.key");
+    scratch.refuses(GENUINE, "server.key: expected an iris server's keys");
+    copy("s2/server.key", "s/server.key");
+    scratch.refuses(GENUINE, "server.key: these keys come from another server");
+    scratch.refuses(replace, "s: operator.key is not the operator's key that server.key trusts");
+    fs::remove_file(scratch.path("s/server.key")).unwrap();
+    scratch.refuses(GENUINE, "server.key: it is missing");
+    restore();
+    fs::remove_file(scratch.path("s/operator.key")).unwrap();
+    scratch.refuses(replace, "operator.key: it is missing");
+    assert!(!scratch.path("s/operator.key").exists());
+    restore();
+    scratch.refuses(
+        "login eye.json --device d2 --server s",
+        "d2: this device was enrolled with another",
+    );
+    scratch.refuses("enrol eye.json --device s --server d --replace", "are swapped");
+    assert!([scratch.files("d"), scratch.files("s")] == before);
+
+    assert_eq!(scratch.run("enrol eye.json --device d3 --server s --replace").0, 0);
+    scratch.refuses(GENUINE, "d: this device's enrolment was replaced");
+}
+
+#[test]
+fn a_closed_output_is_no_error() {
+    closed_output(Scratch::new().command("match eye.json again.json"));
+}
+
+fn closed_output(mut command: Command) {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = command.stdout(writer).output().unwrap();
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
 }
 
 #[test]

@@ -2,10 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use fe_core::Stored;
+use biometric::{Id, Stored};
 use platform::console::{InFile, Result};
 use platform::fs::{self, Lock};
 use zeroize::Zeroizing;
+
+pub(crate) const OPERATOR_FILE: &str = "operator.key";
+pub(crate) const SERVER_FILE: &str = "server.key";
+const DEVICE_PREFIX: &str = "device-";
+
+/// Named after the enrolment, so that a crash in a replacement leaves whichever the server has.
+pub(crate) fn device_file(enrolment: Id) -> String {
+    format!("{DEVICE_PREFIX}{enrolment}")
+}
+
+/// The enrolment whose [`device_file`] has this name.
+pub(crate) fn enrolment_in(name: &str) -> Option<Id> {
+    name.strip_prefix(DEVICE_PREFIX)?.parse().ok().filter(|&id| device_file(id) == name)
+}
 
 /// A folder of stored objects.
 #[derive(Clone, Debug)]
@@ -53,10 +67,15 @@ impl Folder {
         fs::save_secret(&path, &Zeroizing::new(object.to_bytes())).in_file(&path)
     }
 
-    /// Removes the file `name`, if it is there.
-    pub(crate) fn remove(&self, name: &str) -> Result<()> {
-        let path = self.0.join(name);
-        fs::remove(&path).in_file(&path)
+    /// Saves `object`, and gives it back.
+    pub(crate) fn keep<T: Stored>(&self, name: &str, object: T) -> Result<T> {
+        self.save(name, &object).map(|()| object)
+    }
+
+    /// Removes those of these files that are there.
+    pub(crate) fn remove_all(&self, names: &[String]) -> Result<()> {
+        let mut paths = names.iter().map(|name| self.0.join(name));
+        paths.try_for_each(|path| fs::remove(&path).in_file(&path))
     }
 
     /// Waits for the lock called `name`, which is held until the result is dropped or the process ends.

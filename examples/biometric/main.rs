@@ -1,18 +1,18 @@
 //! The iris login: `cargo run --release --example biometric -- --help`.
 //!
-//! `protocol.rs` has every call to the library, and `store.rs` a server's store over a folder.
+//! `protocol.rs` has the exchanges between the parties, and `commands.rs` what each keeps on disk.
 
+mod commands;
 mod demo;
 mod folder;
-mod folders;
+mod leftovers;
 mod protocol;
 mod report;
-mod store;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use biometric::{Layout, MaskPolarity, Template};
+use biometric::{Layout, MaskPolarity, Policy, Template};
 use clap::{Args, Parser, Subcommand};
 use platform::console::{self, InFile, Result};
 use platform::fs;
@@ -113,12 +113,25 @@ impl Format {
     }
 }
 
+/// Refuses to enrol a template that no login could match.
+fn usable(template: Template) -> Result<Template, String> {
+    let (valid, needed) = (template.valid_bits(), Policy::default().min_overlap());
+    if valid < needed {
+        return Err(format!(
+            "it has {valid} valid bits, and a login needs {needed}: capture the eye again"
+        ));
+    }
+    Ok(template)
+}
+
 fn main() -> ExitCode {
     console::exit(run(Cli::parse()))
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
     console::check_backend()?;
+    // Printed only if the command succeeds, so that a failure keeps its one line.
+    let mut warnings = Vec::new();
     let report = match cli.command {
         None => demo::run()?,
         Some(Command::Match { enrolled, probe, format }) => {
@@ -127,14 +140,18 @@ fn run(cli: Cli) -> Result<ExitCode> {
             report::login(&protocol::login(&server, &device, &template, &probe)?)
         }
         Some(Command::Enrol { template, sides, replace, format }) => {
-            folders::enrol(&format.read(&template)?, &sides.device, &sides.server, replace)?
+            let template = usable(format.read(&template)?).in_file(&template)?;
+            commands::enrol(&template, &sides.device, &sides.server, replace, &mut warnings)?
         }
         Some(Command::Login { probe, sides, format }) => {
             let template = format.read(&probe)?;
-            let (server, device) = folders::load(&sides.device, &sides.server)?;
-            report::login(&protocol::login(&server, &device, &template, &probe)?)
+            let (server, device) = commands::load(&sides.device, &sides.server, &mut warnings)?;
+            report::login(&protocol::login_unless_blinking(&server, &device, &template, &probe)?)
         }
-        Some(Command::Unlock { server }) => folders::unlock(&server)?,
+        Some(Command::Unlock { server }) => commands::unlock(&server, &mut warnings)?,
     };
+    for warning in warnings {
+        console::warn(format_args!("leftover files were not cleared: {warning}"));
+    }
     report.print(cli.json)
 }

@@ -51,10 +51,17 @@ pub(crate) fn in_memory(template: &Template) -> Result<(Server<MemoryStore>, Dev
     Ok((server, device, sizes))
 }
 
+/// How a login ended.
+pub(crate) enum Ending {
+    Judged(Outcome),
+    Locked,
+    /// The device sent nothing: at best so many bits are valid in both the probe and the enrolment.
+    TooFewBits(u32),
+}
+
 /// One login, as the operator sees it.
 pub(crate) struct Login {
-    /// `None` if the enrolment was locked.
-    pub(crate) outcome: Option<Outcome>,
+    pub(crate) ending: Ending,
     pub(crate) failures: u64,
     pub(crate) message_bytes: usize,
     pub(crate) device_time: Duration,
@@ -76,13 +83,35 @@ pub(crate) fn login(
     let start = Instant::now();
     let message = device.login(probe, &challenge, &channel, rng).in_file(source)?;
     let device_time = start.elapsed();
-    let outcome = match server.login(ACCOUNT, &message, &channel, now()?) {
-        Ok(outcome) => Some(outcome),
-        Err(Error::Locked { .. }) => None,
+    let ending = match server.login(ACCOUNT, &message, &channel, now()?) {
+        Ok(outcome) => Ending::Judged(outcome),
+        Err(Error::Locked { .. }) => Ending::Locked,
         Err(error) => return Err(error.into()),
     };
     let server_time = start.elapsed() - device_time;
 
     let failures = server.account(ACCOUNT)?.map_or(0, |account| account.failures());
-    Ok(Login { outcome, failures, message_bytes: message.len(), device_time, server_time })
+    Ok(Login { ending, failures, message_bytes: message.len(), device_time, server_time })
+}
+
+/// [`login`], except that a probe which shows too little of the eye to match uses no try.
+pub(crate) fn login_unless_blinking(
+    server: &Server<impl Store>,
+    device: &Device,
+    probe: &Template,
+    source: &Path,
+) -> Result<Login> {
+    let challenge = server.challenge(ACCOUNT, now()?, &mut rand::rng())?;
+    let start = Instant::now();
+    let overlaps = device.overlaps(probe, &challenge).in_file(source)?;
+    let (most, device_time) = (overlaps.into_iter().max().unwrap_or(0), start.elapsed());
+
+    let policy = Policy::default();
+    let failures = server.account(ACCOUNT)?.map_or(0, |account| account.failures());
+    // A locked account has no try to lose, and its user needs to hear of the lock.
+    if most >= policy.min_overlap() || failures >= policy.max_failures() {
+        return login(server, device, probe, source);
+    }
+    let ending = Ending::TooFewBits(most);
+    Ok(Login { ending, failures, message_bytes: 0, device_time, server_time: Duration::ZERO })
 }

@@ -2,12 +2,12 @@
 
 use std::process::ExitCode;
 
-use biometric::{Outcome, Slot};
+use biometric::{Outcome, Policy, Slot};
 use platform::console::{Result, say};
 use rlwe_ipfe::Backend;
 use serde_json::{Value, json};
 
-use crate::protocol::Login;
+use crate::protocol::{Ending, Login};
 
 const ACCEPTED: u8 = 0;
 const REJECTED: u8 = 1;
@@ -37,16 +37,21 @@ impl Report {
 }
 
 pub(crate) fn login(login: &Login) -> Report {
-    let outcome = login.outcome.as_ref();
-    let (status, verdict) = match outcome.map(Outcome::accepted) {
-        Some(true) => (ACCEPTED, "Accepted"),
-        Some(false) => (REJECTED, "Rejected"),
-        None => (LOCKED, "Locked"),
+    let (status, verdict, outcome) = match &login.ending {
+        Ending::Judged(outcome) if outcome.accepted() => (ACCEPTED, "Accepted", Some(outcome)),
+        Ending::Judged(outcome) => (REJECTED, "Rejected", Some(outcome)),
+        Ending::TooFewBits(_) => (REJECTED, "Rejected", None),
+        Ending::Locked => (LOCKED, "Locked", None),
     };
     let best = outcome.and_then(Outcome::best);
     let distance = best.and_then(Slot::distance);
-    let detail = match (outcome, best.zip(distance)) {
-        (None, _) => {
+    let detail = match (&login.ending, best.zip(distance)) {
+        (Ending::TooFewBits(valid), _) => format!(
+            "only {valid} bits are valid in both the probe and the enrolment, and a match needs {}. \
+             No try was used: capture the eye again",
+            Policy::default().min_overlap()
+        ),
+        (Ending::Locked, _) => {
             format!("{} logins in a row failed, so run `biometric unlock`", login.failures)
         }
         (_, None) => "no valid bits overlap".to_owned(),
