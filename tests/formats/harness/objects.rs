@@ -78,6 +78,10 @@ pub(crate) const QUADRATIC: &[Object] = &[
     pairing::<qfe::Ciphertext>("qfe/ciphertext"),
     pairing::<qfe::Ciphertext>("qfe/ciphertext_compressed"),
     pairing::<qfe::classifier::ClassifierKey>("qfe/classifier_key"),
+    pairing::<qfe::classifier::SenderKey>("qfe/sender_key"),
+    pairing::<qfe::classifier::SenderKey>("qfe/sender_key_for_pixels"),
+    pairing::<qfe::classifier::ServiceKey>("qfe/service_key"),
+    Object::new::<qfe::classifier::BatchHeader>("qfe/batch_header"),
 ];
 
 pub(crate) const ADDITIVE: &[Object] = &[

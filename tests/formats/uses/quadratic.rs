@@ -1,6 +1,6 @@
 //! The ciphertexts hold x = (4, 1, 2) and y = (−3, 2, 1), so a transposed F gives another result.
 
-use qfe::classifier::{ClassifierKey, Model};
+use qfe::classifier::{BatchHeader, ClassifierKey, Model, ModelOptions, SenderKey, ServiceKey};
 use qfe::prelude::*;
 use qfe::{Ciphertext, Function, FunctionKey, Input, MasterKey, Params, Projection, PublicKey};
 
@@ -48,4 +48,23 @@ fn a_classifier() {
     // The hidden layer is (8, 18) for x and (−4, 54) for y.
     let scores = load::<ClassifierKey>("qfe/classifier_key").scores(&load("qfe/ciphertext"));
     assert_eq!(scores, Ok(vec![7 * -32 - 8 * 972, 32]));
+}
+
+#[test]
+fn a_classifiers_sender_and_service() {
+    let model = Model::from_integers(4, &[[1, -2, 3], [0, 30, -6]], &[[7, -8], [-1, 0]]).unwrap();
+    let range = ModelOptions::new().with_feature_range(-0.7, 2.0);
+    let signed = Model::from_safetensors_with(&model.to_safetensors().unwrap(), &range).unwrap();
+    same("qfe/sender_key_for_pixels", &SenderKey::new(load("qfe/public_key"), &model).unwrap());
+    same("qfe/sender_key", &SenderKey::new(load("qfe/public_key"), &signed).unwrap());
+    same("qfe/service_key", &ServiceKey::new(&load("qfe/master_key"), &model).unwrap());
+    same("qfe/batch_header", &BatchHeader::new(&load("qfe/sender_key"), 3));
+
+    let (service, rng) = (load::<ServiceKey>("qfe/service_key"), &mut rand::rng());
+    let image = load::<SenderKey>("qfe/sender_key_for_pixels").encrypt_pixels(&[64, 128], rng);
+    // x is (4, 1, 2), and the hidden layer is (8, 18).
+    assert_eq!(service.logits(&service.scores(&image.unwrap()).unwrap()), [-134.0, -4.0]);
+    // A step is 0.7, so x is (4, −1, 3), and the hidden layer is (15, −48).
+    let features = load::<SenderKey>("qfe/sender_key").encrypt_features(&[-0.7, 2.0], rng);
+    assert_eq!(service.scores(&features.unwrap()), Ok(vec![7 * 225 - 8 * 2304, -225]));
 }

@@ -1,6 +1,13 @@
-//! The faults of a model.
+//! The faults of a model, and of an input to it.
 
 use crate::Error;
+
+/// How many characters of one text an error repeats from a file.
+const QUOTED_CHARS: usize = 120;
+
+pub(super) fn quote(text: &str) -> String {
+    text.chars().take(QUOTED_CHARS).collect()
+}
 
 /// Why a model was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -13,9 +20,12 @@ pub enum ModelError {
         /// What is wrong with them.
         reason: String,
     },
-    /// The file's tensors are not the two of a model. One more, such as a bias, is refused too:
-    /// ignoring it would change the scores.
-    #[error("the tensors must be `output` and `projection` alone, but the file has {found:?}")]
+    /// The file's tensors are not those of a model. One more is refused too: ignoring it could change
+    /// the scores.
+    #[error(
+        "the tensors must be `projection` and `output`, perhaps with `output_bias` and \
+         `feature_range`, or the weights and biases of two linear layers, but the file has {found:?}"
+    )]
     #[non_exhaustive]
     WrongTensors {
         /// The first few names in the file, in order.
@@ -88,7 +98,61 @@ pub enum ModelError {
         /// The base-2 logarithm of the bound, rounded down.
         bits: u32,
     },
+    /// An entry of the output's bias is NaN or infinite.
+    #[error("output_bias[{class}] is NaN or infinite")]
+    #[non_exhaustive]
+    BiasNotFinite {
+        /// The first class at fault.
+        class: usize,
+    },
+    /// The range of the features is empty, or too wide or narrow to compute with.
+    #[error(
+        "the features' range is {found}, but must run from a lower number to a higher one, \
+         and the larger magnitude must be from 1e-30 to 1e30"
+    )]
+    #[non_exhaustive]
+    BadFeatureRange {
+        /// The range.
+        found: String,
+    },
+    /// The two layers of a state dict are malformed, or don't fit each other.
+    #[error("not a state dict of two linear layers: {reason}")]
+    #[non_exhaustive]
+    StateDict {
+        /// What is wrong with them.
+        reason: String,
+    },
+    /// The two layers of a state dict fit in either order: see
+    /// [`ModelOptions::with_first_layer`](super::ModelOptions::with_first_layer).
+    #[error("either `{}` or `{}` could be the first layer: say which is", layers[0], layers[1])]
+    #[non_exhaustive]
+    LayerOrder {
+        /// Their names.
+        layers: [String; 2],
+    },
     /// A size or a bound is outside its range, or the rows of a matrix differ in length.
+    #[error(transparent)]
+    Core(#[from] Error),
+}
+
+/// Why an input was refused. It can carry a feature's value: don't send it to another party.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum InputError {
+    /// A feature is outside the model's range, or is NaN.
+    #[error("feature {index} is {value:?}, but must be from {min:?} to {max:?}")]
+    #[non_exhaustive]
+    OutOfRange {
+        /// The first feature at fault, counted from 0.
+        index: usize,
+        /// Its value.
+        value: f64,
+        /// The least value allowed.
+        min: f64,
+        /// The greatest value allowed.
+        max: f64,
+    },
+    /// The input has another length than the model takes.
     #[error(transparent)]
     Core(#[from] Error),
 }

@@ -24,9 +24,17 @@ impl ClassifierKey {
     /// Makes the key for `model`, from the master key of a setup with [`Model::bounds`].
     pub fn new(master: &MasterKey, model: &Model) -> Result<Self, Error> {
         check_length("the model's input", model.bounds().length(), master.length())?;
-        let projection = Projection::new(&model.projection().collect::<Vec<_>>())?;
+        // A bias is the weight of one more hidden value: the input's first entry, which is constant.
+        let biased = model.output_bias().iter().any(|&bias| bias != 0);
+        let mut constant = vec![0; master.length()];
+        constant[0] = 1;
+        let rows = model.projection().chain(biased.then_some(&constant[..]));
+        let projection = Projection::new(&rows.collect::<Vec<_>>())?;
         let projected = master.project(&projection)?;
-        let keys = model.output().map(|row| projected.key_gen(&Function::diagonal(row)?));
+        let keys = model.output().zip(model.output_bias()).map(|(row, bias)| {
+            let weights: Vec<i64> = row.iter().chain(biased.then_some(bias)).copied().collect();
+            projected.key_gen(&Function::diagonal(&weights)?)
+        });
         Ok(Self { setup: master.setup_id(), keys: keys.collect::<Result<_, _>>()?, projection })
     }
 

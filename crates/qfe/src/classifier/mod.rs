@@ -2,24 +2,26 @@
 //! Classifying Encrypted Digits with Functional Encryption*.
 //!
 //! A [`Model`] is a network with one hidden layer whose activation is squaring: score c of an input
-//! x is Σₖ `output[c][k]`·(`projection[k]`·x)². Each score is a quadratic function, so a
+//! x is Σₖ `output[c][k]`·(`projection[k]`·x)², plus a bias. Each score is a quadratic function, so a
 //! [`ClassifierKey`] opens the scores of an encrypted x, and they equal the plaintext ones exactly.
 //!
+//! Only the authority needs the model. A sender needs a [`SenderKey`], and a service a [`ServiceKey`].
+//!
 //! ```
-//! use qfe::classifier::{ClassifierKey, Model, best_class};
-//! use qfe::{Input, Params, prelude::*};
+//! use qfe::classifier::{Model, SenderKey, ServiceKey, best_class};
+//! use qfe::{Params, prelude::*};
 //!
 //! // Which of two pixels is brighter? The first column of the projection is its bias.
 //! let model = Model::from_integers(4, &[[0, 1, 0], [0, 0, 1]], &[[1, -1], [-1, 1]])?;
 //! let rng = &mut rand::rng();
 //! let (public, master) = Params::new(model.bounds())?.setup(rng);
-//! let key = ClassifierKey::new(&master, &model)?;
+//! let (sender, service) = (SenderKey::new(public, &model)?, ServiceKey::new(&master, &model)?);
 //!
-//! let input = model.input(&[64, 255])?;
-//! let ciphertext = public.encrypt(&Input::same(&input), rng)?;
+//! let ciphertext = sender.encrypt_pixels(&[64, 255], rng)?;
 //!
-//! let scores = key.scores(&ciphertext)?;
+//! let scores = service.scores(&ciphertext)?;
 //! assert_eq!(scores, [-15, 15]);
+//! assert_eq!(service.logits(&scores), [-0.9375, 0.9375]);
 //! assert_eq!(best_class(&scores), Some(1));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -32,12 +34,22 @@
 //! depends on the sizes of the scores. Ciphertexts are malleable, and the argument for the scheme's
 //! security is in the generic group model.
 
+mod batch;
+mod encoding;
 mod error;
 mod file;
 mod key;
 mod matrix;
 mod model;
+mod network;
+mod options;
+mod parties;
+mod state_dict;
+mod tensor;
 
-pub use error::ModelError;
+pub use batch::BatchHeader;
+pub use error::{InputError, ModelError};
 pub use key::ClassifierKey;
 pub use model::{Model, best_class};
+pub use options::ModelOptions;
+pub use parties::{SenderKey, ServiceKey};

@@ -2,34 +2,33 @@
 
 use std::cmp::Reverse;
 use std::fmt;
+use std::ops::RangeInclusive;
 
-use fe_core::check_length;
-
-use super::ModelError;
-use super::matrix::{Matrix, Shape};
+use super::encoding::{Encoding, FeatureRange};
+use super::matrix::{self, Entries, Shape};
+use super::network::{DEFAULT_WEIGHT_BOUNDS, Network, OUTPUT, PROJECTION, Rounded};
+use super::{InputError, ModelError};
 use crate::{Bounds, Error, Params};
 
-pub(super) const PROJECTION: &str = "projection";
-pub(super) const OUTPUT: &str = "output";
-
-/// A network x → Px → square → D with integer weights.
+/// A network x → Px → square → D, plus a bias, with integer weights.
 ///
 /// P, the projection, has a row for each hidden value, and a column for the bias and then for each
-/// pixel. D, the output matrix, has a row for each class and a column for each hidden value.
+/// pixel or feature. D, the output matrix, has a row for each class and a column for each hidden
+/// value. Two models are equal if they give the same scores by the same weights, whatever the scale
+/// of their [logits](Model::logits).
 ///
 /// Weights are treated as public: nothing here hides them from timing, or wipes them.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Model {
-    bounds: Bounds,
-    pub(super) projection: Matrix,
-    pub(super) output: Matrix,
+    pub(super) encoding: Encoding,
+    pub(super) weights: Rounded,
 }
 
 impl Model {
     /// The most hidden values, and the most classes.
-    pub const MAX_ROWS: usize = 1 << 10;
+    pub const MAX_ROWS: usize = matrix::MAX_ROWS;
     /// The most weights in one matrix.
-    pub const MAX_WEIGHTS: usize = 1 << 22;
+    pub const MAX_WEIGHTS: usize = matrix::MAX_WEIGHTS;
     /// The largest input bound.
     pub const MAX_INPUT_BOUND: u64 = u16::MAX as u64;
 
@@ -42,12 +41,13 @@ impl Model {
         projection: &[impl AsRef<[i64]>],
         output: &[impl AsRef<[i64]>],
     ) -> Result<Self, ModelError> {
-        let matrix = |(shape, entries)| Matrix::new(shape, entries);
-        Self::new(
-            input_bound,
-            matrix(Shape::flatten(PROJECTION, projection)?),
-            matrix(Shape::flatten(OUTPUT, output)?),
-        )
+        let matrix = |(shape, entries)| (shape, Entries::Integers(entries));
+        let network = Network {
+            projection: matrix(Shape::flatten(PROJECTION, projection)?),
+            output: matrix(Shape::flatten(OUTPUT, output)?),
+            output_bias: None,
+        };
+        Self::new(network, input_bound, None, DEFAULT_WEIGHT_BOUNDS)
     }
 
     /// A model with these rows quantised: each matrix is scaled so that its largest magnitude
@@ -59,83 +59,128 @@ impl Model {
         output: &[impl AsRef<[F]>],
         weight_bounds: [u64; 2],
     ) -> Result<Self, ModelError> {
-        let matrix = |(shape, floats): (Shape, Vec<F>), bound| {
-            let floats: Vec<f64> = floats.into_iter().map(Into::into).collect();
-            Matrix::quantised(shape, &floats, bound)
+        let matrix = |(shape, floats): (Shape, Vec<F>)| {
+            (shape, Entries::Floats(floats.into_iter().map(Into::into).collect()))
         };
-        Self::new(
-            input_bound,
-            matrix(Shape::flatten(PROJECTION, projection)?, weight_bounds[0])?,
-            matrix(Shape::flatten(OUTPUT, output)?, weight_bounds[1])?,
-        )
+        let network = Network {
+            projection: matrix(Shape::flatten(PROJECTION, projection)?),
+            output: matrix(Shape::flatten(OUTPUT, output)?),
+            output_bias: None,
+        };
+        Self::new(network, input_bound, None, weight_bounds)
     }
 
     pub(super) fn new(
+        network: Network,
         input_bound: u64,
-        projection: Matrix,
-        output: Matrix,
+        stated: Option<FeatureRange>,
+        weight_bounds: [u64; 2],
     ) -> Result<Self, ModelError> {
         Error::check_range("the input bound", input_bound, 1..=Self::MAX_INPUT_BOUND)?;
-        let [hidden, length] = projection.sizes();
+        let (projection, output) = (network.projection.0, network.output.0);
+        let (hidden, length) = (projection.rows, projection.columns);
         if !(2..=Params::MAX_LENGTH).contains(&length) {
             return Err(ModelError::WrongShape {
                 matrix: PROJECTION,
-                found: projection.sizes().into(),
+                found: vec![hidden, length],
                 expected: format!(
                     "a column for the bias and one for each of 1 to {} pixels",
                     Params::MAX_LENGTH - 1
                 ),
             });
         }
-        if output.sizes()[1] != hidden {
+        if output.columns != hidden {
             return Err(ModelError::WrongShape {
                 matrix: OUTPUT,
-                found: output.sizes().into(),
+                found: vec![output.rows, output.columns],
                 expected: format!("{hidden} columns, one for each row of `{PROJECTION}`"),
             });
         }
-        let bounds = Bounds::new(length, input_bound, input_bound)?;
-        check_overflow(input_bound, &projection, &output)?;
-        Ok(Self { bounds, projection, output })
+        let encoding = Encoding { bounds: Bounds::new(length, input_bound, input_bound)?, stated };
+        let weights = network.rounded(&encoding, weight_bounds)?;
+        check_overflow(input_bound, &weights)?;
+        Ok(Self { encoding, weights })
     }
 
     /// The bounds of the setup that encrypts this model's inputs.
     pub fn bounds(&self) -> Bounds {
-        self.bounds
+        self.encoding.bounds
     }
 
-    /// The number of pixels in an image.
+    /// The number of pixels in an image, or of features in any other input.
     pub fn pixels(&self) -> usize {
-        self.bounds.length() - 1
+        self.encoding.features()
+    }
+
+    /// The range of a feature, if the model states one. Otherwise it takes features from 0 to 1.
+    pub fn feature_range(&self) -> Option<RangeInclusive<f64>> {
+        self.encoding.stated_range()
     }
 
     /// The rows of P, one for each hidden value.
     pub fn projection(&self) -> impl ExactSizeIterator<Item = &[i64]> {
-        self.projection.rows()
+        self.weights.projection.rows()
     }
 
     /// The rows of D, one for each class.
     pub fn output(&self) -> impl ExactSizeIterator<Item = &[i64]> {
-        self.output.rows()
+        self.weights.output.rows()
     }
 
-    /// The vector to encrypt for an image: the input bound B, which carries the bias, and then
-    /// (pixel·B + 127) div 255 for each pixel.
+    /// The bias of each class, or zeros. A score holds it times the square of the input bound.
+    pub fn output_bias(&self) -> &[i64] {
+        &self.weights.output_bias
+    }
+
+    /// The vector to encrypt for an image: the input bound B, which carries the biases, and then
+    /// (pixel·B + 127) div 255 for each pixel. If the model has a [range](Model::feature_range), the
+    /// pixels 0 and 255 stand for its ends instead.
     pub fn input(&self, pixels: &[u8]) -> Result<Vec<i64>, Error> {
-        check_length("the image", pixels.len(), self.pixels())?;
-        let bound = self.bounds.max_input();
-        // This is the division by 255, exact below 2^24, with no instruction whose time could
-        // depend on the pixel.
-        let scale = |&pixel: &u8| (((u64::from(pixel) * bound + 127) * 0x0101_0102) >> 32) as i64;
-        Ok(std::iter::once(bound as i64).chain(pixels.iter().map(scale)).collect())
+        self.encoding.pixels(pixels)
+    }
+
+    /// The vector to encrypt for features in the float model's own units: B, and then each feature
+    /// rounded to a whole number of steps within ±B.
+    ///
+    /// Floating-point instructions are not constant-time on every processor.
+    ///
+    /// # Errors
+    ///
+    /// If there is another number of features, or one is outside the [range](Model::feature_range).
+    /// Retrying won't help.
+    pub fn input_from_features(&self, features: &[f64]) -> Result<Vec<i64>, InputError> {
+        self.encoding.values(features)
     }
 
     /// The score of each class for an input vector, computed in plaintext.
     pub fn scores(&self, input: &[i64]) -> Result<Vec<i64>, Error> {
-        self.bounds.check_input(input)?;
-        let squares: Vec<i64> = self.projection.times(input).map(|value| value * value).collect();
-        Ok(self.output.times(&squares).collect())
+        self.bounds().check_input(input)?;
+        let Rounded { projection, output, output_bias, .. } = &self.weights;
+        let squares: Vec<i64> = projection.times(input).map(|value| value * value).collect();
+        let sums = output.times(&squares).zip(output_bias);
+        Ok(sums.map(|(sum, bias)| sum + bias * input[0] * input[0]).collect())
     }
+
+    /// `scores` in the scale of the weights as they were given: what the float model would output,
+    /// but for the rounding of its weights and its input.
+    pub fn logits(&self, scores: &[i64]) -> Vec<f64> {
+        logits(scores, self.weights.score_unit)
+    }
+}
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        self.encoding == other.encoding
+            && self.weights.projection == other.weights.projection
+            && self.weights.output == other.weights.output
+            && self.weights.output_bias == other.weights.output_bias
+    }
+}
+
+impl Eq for Model {}
+
+pub(super) fn logits(scores: &[i64], unit: f64) -> Vec<f64> {
+    scores.iter().map(|&score| score as f64 * unit).collect()
 }
 
 /// The class with the highest score, and of several the first. `None` if there are no scores.
@@ -143,11 +188,8 @@ pub fn best_class(scores: &[i64]) -> Option<usize> {
     (0..scores.len()).min_by_key(|&class| Reverse(scores[class]))
 }
 
-fn check_overflow(
-    input_bound: u64,
-    projection: &Matrix,
-    output: &Matrix,
-) -> Result<(), ModelError> {
+fn check_overflow(input_bound: u64, weights: &Rounded) -> Result<(), ModelError> {
+    let Rounded { projection, output, output_bias, .. } = weights;
     let limit = u128::from(Bounds::MAX_RESULT);
     let size = |weight: &i64| u128::from(weight.unsigned_abs());
     let largest_square = |row: &[i64]| {
@@ -159,7 +201,8 @@ fn check_overflow(
     }
     for (class, row) in output.rows().enumerate() {
         let terms = row.iter().zip(&squares).map(|(weight, square)| size(weight) * square);
-        let bound = terms.fold(0, u128::saturating_add);
+        let bias = size(&output_bias[class]) * u128::from(input_bound).pow(2);
+        let bound = terms.fold(bias, u128::saturating_add);
         if bound > limit {
             return Err(ModelError::ScoreOverflow { class, bits: bound.ilog2() });
         }
@@ -170,9 +213,9 @@ fn check_overflow(
 impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Model")
-            .field("input_bound", &self.bounds.max_input())
-            .field(PROJECTION, &self.projection.sizes())
-            .field(OUTPUT, &self.output.sizes())
+            .field("input_bound", &self.bounds().max_input())
+            .field(PROJECTION, &self.weights.projection.sizes())
+            .field(OUTPUT, &self.weights.output.sizes())
             .finish_non_exhaustive()
     }
 }

@@ -3,8 +3,10 @@
 #![cfg(test)]
 #![cfg(feature = "classifier")]
 
+mod features;
 mod models;
 mod scores;
+mod torch;
 
 use qfe::classifier::Model;
 

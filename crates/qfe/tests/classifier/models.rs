@@ -8,7 +8,7 @@ use crate::{ONE, small};
 
 const I16_I8: &[u8] = include_bytes!("files/i16_i8.safetensors");
 
-fn refusal(result: Result<Model, ModelError>) -> String {
+pub(crate) fn refusal(result: Result<Model, ModelError>) -> String {
     result.unwrap_err().to_string()
 }
 
@@ -107,9 +107,12 @@ fn written_files_are_pythons_and_keep_every_width() {
     }
 }
 
-type Tensor<'a> = (&'a str, Dtype, &'a [usize], &'a [u8]);
+pub(crate) type Tensor<'a> = (&'a str, Dtype, &'a [usize], &'a [u8]);
 
-fn read_file(tensors: &[Tensor<'_>], metadata: &[(&str, &str)]) -> Result<Model, ModelError> {
+pub(crate) fn read_file(
+    tensors: &[Tensor<'_>],
+    metadata: &[(&str, &str)],
+) -> Result<Model, ModelError> {
     let views = tensors.iter().map(|&(name, dtype, shape, data)| {
         (name, TensorView::new(dtype, shape.into(), data).unwrap())
     });
