@@ -8,6 +8,7 @@ use std::hint::black_box;
 use std::sync::Once;
 use std::time::Duration;
 
+use bench_inputs::random_vector;
 use criterion::measurement::WallTime;
 use criterion::{BatchSize, BenchmarkGroup, BenchmarkId, Criterion, SamplingMode, Throughput};
 use curve25519_dalek::{RistrettoPoint, Scalar};
@@ -15,7 +16,7 @@ use ec_mife::multi_client::{Authority, Device, Epoch, MemoryLedgerStore, Policy,
 use ec_mife::prelude::*;
 use ec_mife::protocol::{Id, Reporter, SigningKey};
 use ec_mife::{Ciphertext, Mode, Params, SetupId};
-use rand::{RngExt, rng};
+use rand::rng;
 
 type Group<'a> = BenchmarkGroup<'a, WallTime>;
 
@@ -55,17 +56,13 @@ fn time<T>(group: &mut Group<'_>, name: &str, length: usize, mut work: impl FnMu
     });
 }
 
-fn random(length: usize, bound: u64) -> Vec<i64> {
-    (0..length).map(|_| rng().random_range(-(bound as i64)..=bound as i64)).collect()
-}
-
 fn saved(_: &Device) -> Result<(), Infallible> {
     Ok(())
 }
 
 fn one_encryptor(group: &mut Group<'_>, params: Params) {
     let n = params.bounds().length();
-    let (x, y) = (random(n, MAX_INPUT), random(n, MAX_WEIGHT));
+    let (x, y) = (random_vector(n, MAX_INPUT), random_vector(n, MAX_WEIGHT));
     let (sum, product) = (x.iter().sum(), x.iter().zip(&y).map(|(x, y)| x * y).sum());
     let master = params.master_key(&mut rng());
     let public = LazyCell::new(|| master.public_key());
@@ -89,7 +86,7 @@ fn one_encryptor(group: &mut Group<'_>, params: Params) {
 
 fn many_devices(group: &mut Group<'_>, epoch: Epoch) {
     let n = epoch.devices();
-    let (x, request) = (random(n, MAX_INPUT), [(0, vec![1; n])]);
+    let (x, request) = (random_vector(n, MAX_INPUT), [(0, vec![1; n])]);
     let world = LazyCell::new(|| {
         let (roster, master, mut devices) = epoch.setup(&mut rng());
         let round = Round::new(&epoch, 0);

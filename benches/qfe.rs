@@ -2,12 +2,10 @@
 //! of classifying an image. Every result is checked. It uses all cores; `RAYON_NUM_THREADS` sets fewer.
 #![expect(clippy::unwrap_used, reason = "a benchmark stops at its first fault")]
 
-#[path = "common/paper_models.rs"]
-mod paper_models;
-
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use bench_inputs::paper_models;
 use criterion::{Criterion, SamplingMode};
 use qfe::classifier::{ClassifierKey, Model};
 use qfe::prelude::*;

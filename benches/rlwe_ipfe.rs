@@ -7,9 +7,9 @@ use std::cell::LazyCell;
 use std::num::NonZero;
 use std::time::Duration;
 
+use bench_inputs::random_vector;
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, BenchmarkId, Criterion, SamplingMode};
-use rand::RngExt;
 use rlwe_ipfe::prelude::*;
 use rlwe_ipfe::{Params, Preset};
 
@@ -87,9 +87,4 @@ fn at_each_thread_count<T>(group: &mut Group<'_>, name: &str, work: impl Fn() ->
             });
         });
     }
-}
-
-fn random_vector(length: usize, bound: u64) -> Vec<i64> {
-    let (bound, mut rng) = (bound as i64, rand::rng());
-    (0..length).map(|_| rng.random_range(-bound..=bound)).collect()
 }

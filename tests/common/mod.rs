@@ -9,10 +9,16 @@ use serde_json::{Deserializer, Value};
 pub(crate) const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 /// The path of the example called `name`. Cargo doesn't build examples for `--test`, so this asks
-/// it to.
+/// it to. With the whole workspace's features, the tests' own build serves.
 pub(crate) fn example(name: &str) -> PathBuf {
     let built = Command::new(env!("CARGO"))
-        .args(["build", "--message-format=json-render-diagnostics", "--example", name])
+        .args([
+            "build",
+            "--workspace",
+            "--message-format=json-render-diagnostics",
+            "--example",
+            name,
+        ])
         .args((!cfg!(debug_assertions)).then_some("--release"))
         .current_dir(ROOT)
         .output()

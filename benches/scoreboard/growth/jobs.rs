@@ -2,15 +2,14 @@
 
 use std::convert::Infallible;
 use std::hint::black_box;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use bench_inputs::random_vector;
 use ec_mife::multi_client::{Authority, Epoch, MemoryLedgerStore, Policy, Round};
 use ec_phe::{SecretKey, Split, Standard};
 use fe_core::SetupId;
 use fe_core::prelude::*;
-use rand::rngs::StdRng;
-use rand::{RngExt, SeedableRng, rng};
+use rand::rng;
 
 const STEP_TIME: Duration = Duration::from_millis(400);
 const MIN_CALLS: usize = 2;
@@ -51,19 +50,12 @@ impl Timings {
     }
 }
 
-/// The same in every process, since some steps' time depends on public weights and results.
-fn random(length: usize, bound: i64) -> Vec<i64> {
-    static CALLS: AtomicU64 = AtomicU64::new(0);
-    let mut rng = StdRng::seed_from_u64(CALLS.fetch_add(1, Ordering::Relaxed));
-    (0..length).map(|_| rng.random_range(-bound..=bound)).collect()
-}
-
 /// The same steps serve both inner-product schemes.
 macro_rules! inner_product {
     ($name:ident: $scheme:ident) => {
         fn $name(length: usize, timings: &mut Timings) {
             let params = $scheme::Params::new(Bounds::new(length, 4, 16).unwrap()).unwrap();
-            let (x, y) = (random(length, 4), random(length, 16));
+            let (x, y) = (random_vector(length, 4), random_vector(length, 16));
             let (public, master) = timings.step("setup", || params.setup(&mut rng()));
             let bytes =
                 timings.step("encrypt", || public.encrypt(&x, &mut rng()).unwrap().to_bytes());
@@ -80,7 +72,7 @@ inner_product!(one_encryptor: ec_mife);
 fn many_devices(count: usize, timings: &mut Timings) {
     let epoch = Epoch::new(SetupId::NONE, 1, Bounds::new(count, 1000, 1).unwrap()).unwrap();
     let (roster, master, mut devices) = timings.step("setup", || epoch.setup(&mut rng()));
-    let (values, round) = (random(count, 1000), Round::new(&epoch, 0));
+    let (values, round) = (random_vector(count, 1000), Round::new(&epoch, 0));
     let readings: Vec<_> = (devices.iter_mut().zip(&values))
         .map(|(device, &value)| device.encrypt_in(&round, &[value], |_| Ok::<_, Infallible>(())))
         .collect::<Result<_, _>>()
@@ -97,9 +89,9 @@ fn many_devices(count: usize, timings: &mut Timings) {
 
 fn quadratic(length: usize, timings: &mut Timings) {
     let params = qfe::Params::new(Bounds::new(length, 15, 15).unwrap()).unwrap();
-    let (x, weights) = (random(length, 15), random(length, 7));
+    let (x, weights) = (random_vector(length, 15), random_vector(length, 7));
     let (input, function) = (qfe::Input::same(&x), qfe::Function::diagonal(&weights).unwrap());
-    let rows: Vec<_> = (0..length.min(40)).map(|_| random(length, 7)).collect();
+    let rows: Vec<_> = (0..length.min(40)).map(|_| random_vector(length, 7)).collect();
     let projection = qfe::Projection::new(&rows).unwrap();
 
     let (public, master) = timings.step("setup", || params.setup(&mut rng()));
@@ -113,7 +105,7 @@ fn quadratic(length: usize, timings: &mut Timings) {
 
 fn additive(count: usize, timings: &mut Timings) {
     let (key, split) = (SecretKey::<Standard>::generate(&mut rng()), Split::limbs(32).unwrap());
-    let values = random(count, i32::MAX.into());
+    let values = random_vector(count, i32::MAX as u64);
     let ciphertexts =
         timings.step("encrypt", || key.encrypt_batch(&values, split, &mut rng()).unwrap());
     let results = timings.step("decrypt", || key.decrypt_batch(&ciphertexts).unwrap());

@@ -4,6 +4,7 @@ use std::hint::black_box;
 use std::iter::successors;
 use std::time::Duration;
 
+use bench_inputs::random_vector;
 use bsgs::{Options, Solver};
 use curve25519_dalek::constants::RISTRETTO_BASEPOINT_POINT as BASE;
 use curve25519_dalek::{RistrettoPoint, Scalar};
@@ -12,11 +13,6 @@ use fe_core::prelude::*;
 use rand::{RngExt, rng};
 
 use crate::board::{Board, time};
-
-pub(crate) fn random_vector(length: usize, bound: u64) -> Vec<i64> {
-    let bound = bound as i64;
-    (0..length).map(|_| rng().random_range(-bound..=bound)).collect()
-}
 
 pub(crate) fn dot(x: &[i64], y: &[i64]) -> i64 {
     x.iter().zip(y).map(|(x, y)| x * y).sum()

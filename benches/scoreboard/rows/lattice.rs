@@ -3,6 +3,7 @@
 use std::hint::black_box;
 use std::time::Duration;
 
+use bench_inputs::random_vector;
 use biometric::{
     Applicant, Device, Layout, MaskPolarity, MemoryStore, Operator, Policy, Server, ServerKeys,
     Template,
@@ -15,7 +16,7 @@ use rlwe_ipfe::{MasterKey, Params, Preset, PublicKey};
 use tfhe_ntt::prime32::Plan as PeerPlan;
 
 use crate::board::{Board, time};
-use crate::curves::{dot, random_vector};
+use crate::curves::dot;
 
 pub(crate) fn transforms(board: &mut Board) {
     for (direction, bits, degree, target) in [

@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::hint::black_box;
 
+use bench_inputs::paper_models;
 use bls_ops::{Element, G1Affine, G2Affine, random_nonzero};
 use blst::blst_fp12;
 use qfe::classifier::ClassifierKey;
@@ -11,10 +12,6 @@ use qfe::{Ciphertext, Input, Params, Solver, SolverOptions};
 use rand::rng;
 
 use crate::board::{Board, time};
-
-#[expect(dead_code, reason = "the scoreboard has no Fashion-MNIST row")]
-#[path = "../../common/paper_models.rs"]
-mod paper_models;
 
 fn random_points<E: Element>(count: usize) -> Vec<E> {
     let sums: Vec<_> =

@@ -9,18 +9,20 @@ use rand::{RngExt, SeedableRng};
 
 const IDX_HEADER_LEN: usize = 16;
 
-pub(crate) fn mnist() -> (Model, Vec<Vec<i64>>) {
+/// MNIST, with weights up to 200 and 40.
+pub fn mnist() -> (Model, Vec<Vec<i64>>) {
     load(
-        include_bytes!("../../examples/data/mnist/model.safetensors"),
-        include_bytes!("../../examples/data/mnist/images-idx3-ubyte.gz"),
+        include_bytes!("../../../examples/data/mnist/model.safetensors"),
+        include_bytes!("../../../examples/data/mnist/images-idx3-ubyte.gz"),
         [200, 40],
     )
 }
 
-pub(crate) fn fashion_mnist() -> (Model, Vec<Vec<i64>>) {
+/// Fashion-MNIST, with weights up to 1000 and 50.
+pub fn fashion_mnist() -> (Model, Vec<Vec<i64>>) {
     load(
-        include_bytes!("../../examples/data/fashion-mnist/model.safetensors"),
-        include_bytes!("../../examples/data/fashion-mnist/images-idx3-ubyte.gz"),
+        include_bytes!("../../../examples/data/fashion-mnist/model.safetensors"),
+        include_bytes!("../../../examples/data/fashion-mnist/images-idx3-ubyte.gz"),
         [1000, 50],
     )
 }
