@@ -10,27 +10,9 @@ use crate::harness::object::Object;
 use crate::harness::objects::*;
 use crate::harness::{frame, iris, sensors};
 
-/// phe-cloud pins its own kinds. Most are private to it, and as a dependency of this package its
-/// server would be compiled for every example.
-const CLOUD_TESTS: [(&str, &str, &[Kind]); 2] = [
-    (
-        "formats.rs",
-        "golden_bytes_still_open",
-        &[
-            Kind::CLOUD_KEY_FILE,
-            Kind::CLOUD_CARD,
-            Kind::CLOUD_SIGNED,
-            Kind::CLOUD_REPLY,
-            Kind::CLOUD_DIRECTORY,
-            Kind::CLOUD_REQUEST,
-        ],
-    ),
-    (
-        "layouts.rs",
-        "every_layout_has_its_golden_bytes",
-        &[Kind::CLOUD_GRANT_NOTE, Kind::CLOUD_GROUP_ENTRY, Kind::CLOUD_GROUP_KEYS],
-    ),
-];
+/// The high byte of phe-cloud's codes. Most of those kinds are private, so that crate makes this
+/// check on them itself.
+const CLOUD: u16 = 0x08;
 
 fn objects() -> impl Iterator<Item = &'static Object> {
     const ALL: &[&[Object]] = &[
@@ -57,14 +39,13 @@ fn every_kind_has_a_golden() {
     for message in messages() {
         pinned.extend([frame::kind(&message.bytes), message.envelope.route().kind()]);
     }
-    for (file, test, kinds) in CLOUD_TESTS {
-        let path = format!("{}/../crates/phe-cloud/src/tests/{file}", env!("CARGO_MANIFEST_DIR"));
-        assert!(fs::read_to_string(path).unwrap().contains(&format!("fn {test}(")), "{test}");
-        pinned.extend(kinds);
-    }
     // A code with no name prints as its number.
     let named = |kind: &Kind| !kind.to_string().contains("0x");
-    let registered: HashSet<_> = (0..=u16::MAX).map(Kind::from_code).filter(named).collect();
+    let registered: HashSet<_> = (0..=u16::MAX)
+        .filter(|code| code >> 8 != CLOUD)
+        .map(Kind::from_code)
+        .filter(named)
+        .collect();
     let unmatched: Vec<_> = registered.symmetric_difference(&pinned).collect();
     assert!(unmatched.is_empty(), "{unmatched:?}");
 }
