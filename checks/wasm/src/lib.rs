@@ -16,7 +16,7 @@ unsafe extern "C" {
 
 macro_rules! golden {
     ($name:literal) => {
-        &include_bytes!(concat!("../../../tests/formats/v1/", $name, ".bin"))[..]
+        include_bytes!(concat!("../../../tests/formats/v1/", $name, ".bin")).as_slice()
     };
 }
 
