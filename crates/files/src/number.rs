@@ -44,11 +44,12 @@ impl Number {
             Some(rest) => (true, rest),
             None => (false, cell.strip_prefix('+').unwrap_or(cell)),
         };
-        let (mantissa, exponent) = match cell.split_once(['e', 'E']) {
+        let (mantissa, exponent) = match split(cell, |byte| matches!(byte, b'e' | b'E')) {
             Some((mantissa, exponent)) => (mantissa, Some(exponent.parse::<i16>().ok()?)),
             None => (cell, None),
         };
-        let (whole, fraction) = mantissa.split_once([mark]).unwrap_or((mantissa, ""));
+        let (whole, fraction) =
+            split(mantissa, |byte| byte == mark as u8).unwrap_or((mantissa, ""));
         let is_whole = is_digits(whole) || exponent.is_none() && is_grouped(whole, thousands);
         if !is_whole || !is_digits(fraction) || whole.is_empty() && fraction.is_empty() {
             return None;
@@ -72,7 +73,7 @@ impl Number {
     /// The cell as a number with a decimal point, and with a decimal comma.
     pub(crate) fn both_ways(cell: &str) -> [Option<Self>; 2] {
         let point = Self::parse(cell, DecimalMark::Point);
-        let has_mark = cell.contains(['.', ',']);
+        let has_mark = cell.bytes().any(|byte| matches!(byte, b'.' | b','));
         [point, if has_mark { Self::parse(cell, DecimalMark::Comma) } else { point }]
     }
 
@@ -109,12 +110,21 @@ impl Number {
     }
 }
 
+/// What comes before and after the first ASCII byte that `matches`.
+fn split(text: &str, matches: impl Fn(u8) -> bool) -> Option<(&str, &str)> {
+    let at = text.bytes().position(matches)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
 fn is_digits(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Whether the text is like 1,234,567, or India's 12,34,567.
 fn is_grouped(text: &str, thousands: char) -> bool {
+    if !matches!(text.as_bytes(), [_, .., b'0'..=b'9', b'0'..=b'9', b'0'..=b'9']) {
+        return false;
+    }
     let mut groups = text.split(|c| c == thousands || SPACERS.contains(&c));
     let (Some(first), Some(last)) = (groups.next(), groups.next_back()) else { return false };
     let middle_has = |len| groups.clone().all(|group| group.len() == len && is_digits(group));
@@ -122,6 +132,5 @@ fn is_grouped(text: &str, thousands: char) -> bool {
         && !first.starts_with('0')
         && is_digits(first)
         && last.len() == 3
-        && is_digits(last)
         && (middle_has(3) || middle_has(2))
 }

@@ -1,6 +1,9 @@
 //! The rows and cells of CSV text, in time and memory that are linear in its length.
 
+use std::borrow::Cow;
+
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+use encoding_rs::UTF_8;
 
 use crate::error::Fault;
 
@@ -23,6 +26,7 @@ pub(crate) struct Record<'a> {
     pub(crate) line: u64,
     /// The row as it is written, with its line break if it has one.
     pub(crate) raw: &'a str,
+    line_breaks: u64,
     delimiter: u8,
     /// The cells, one after another.
     cells: &'a str,
@@ -85,9 +89,15 @@ impl<'a> Records<'a> {
     fn record<'r>(&'r self, line: u64, raw: &'r str, count: usize) -> Result<Record<'r>, Fault> {
         let ends = &self.ends[..count];
         let cells = &self.cells[..ends.last().copied().unwrap_or(0)];
-        // Only ASCII was removed, so this can't fail.
-        let cells = str::from_utf8(cells).map_err(|error| Fault::at(line, error))?;
-        Ok(Record { line, raw, delimiter: self.delimiter, cells, ends })
+        // Only ASCII was removed, so this can't fail. It is many times faster than `str::from_utf8`
+        // on other letters.
+        let Some(Cow::Borrowed(cells)) =
+            UTF_8.decode_without_bom_handling_and_without_replacement(cells)
+        else {
+            return Err(Fault::at(line, "it is not text"));
+        };
+        let line_breaks = self.reader.line() - line;
+        Ok(Record { line, raw, line_breaks, delimiter: self.delimiter, cells, ends })
     }
 }
 
@@ -103,6 +113,7 @@ impl<'a> Record<'a> {
     }
 
     /// A cell, trimmed. Those past the row's end are empty.
+    #[inline]
     pub(crate) fn cell(&self, index: usize) -> &'a str {
         let Some(&end) = self.ends.get(index) else { return "" };
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
@@ -120,7 +131,7 @@ impl<'a> Record<'a> {
     /// Refuses a stray quote, which makes one cell of the lines below it, and a file that is cut
     /// inside a quote. The parser accepts both.
     pub(crate) fn check_quotes(&self) -> Result<(), Fault> {
-        if self.raw.ends_with('\n') && !self.cells.contains('\n') {
+        if self.raw.ends_with('\n') && self.line_breaks == 1 {
             return Ok(());
         }
         let ends_cell = |byte: &u8| [self.delimiter, b'\n'].contains(byte);
@@ -153,7 +164,12 @@ fn quoted_len(inside: &[u8]) -> Option<usize> {
 }
 
 /// Removes spaces, and the quotes that the parser leaves when a space comes before them.
+#[inline]
 fn trim(cell: &str) -> &str {
+    let is_plain = |byte: u8| (b'#'..=b'~').contains(&byte);
+    if cell.bytes().next().is_some_and(is_plain) && cell.bytes().next_back().is_some_and(is_plain) {
+        return cell;
+    }
     let cell = cell.trim_matches(|c: char| c.is_whitespace() || c == '\u{200b}');
     let inside = cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"'));
     inside.map_or(cell, str::trim)

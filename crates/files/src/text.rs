@@ -7,6 +7,7 @@ use encoding_rs::{Decoder, DecoderResult, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use crate::error::Fault;
 
+const MARK: &str = "\u{feff}";
 const BLOCK_LEN: usize = 1 << 16;
 
 /// What people pass in place of a CSV file, by its first bytes.
@@ -59,19 +60,19 @@ impl<R: Read> Text<R> {
             return Ok(None);
         }
         let rest = self.pending.split_off(len);
-        let mut text = decode(std::mem::replace(&mut self.pending, rest));
-        // Joining files leaves byte-order marks in the middle too.
-        for (from, to) in [("\u{feff}", ""), ("\r\n", "\n"), ("\r", "\n")] {
-            if text.contains(from) {
-                text = text.replace(from, to);
-            }
+        let mut bytes = std::mem::replace(&mut self.pending, rest);
+        if bytes.contains(&b'\r') {
+            end_lines_alike(&mut bytes);
         }
-        if let Some((before, _)) = text.split_once('\0') {
+        if bytes.contains(&0) {
+            let before = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
             let line = self.line + line_breaks(before);
             return Err(Fault::at(line, "it has a zero byte, so it is not text"));
         }
-        self.line += line_breaks(&text);
-        Ok(Some(text))
+        self.line += line_breaks(&bytes);
+        let text = decode(bytes);
+        // Joining files leaves byte-order marks in the middle too.
+        Ok(Some(if text.contains(MARK) { text.replace(MARK, "") } else { text }))
     }
 
     /// How many of the pending bytes are whole lines, once any are.
@@ -134,6 +135,17 @@ fn is_line_break(byte: &u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
 
-fn line_breaks(text: &str) -> u64 {
-    text.bytes().filter(|&byte| byte == b'\n').count() as u64
+/// Turns CRLF and CR into LF.
+fn end_lines_alike(bytes: &mut Vec<u8>) {
+    let mut follows_cr = false;
+    bytes.retain_mut(|byte| {
+        let is_kept = !(follows_cr && *byte == b'\n');
+        follows_cr = *byte == b'\r';
+        *byte = if follows_cr { b'\n' } else { *byte };
+        is_kept
+    });
+}
+
+fn line_breaks(bytes: &[u8]) -> u64 {
+    bytes.iter().filter(|&&byte| byte == b'\n').count() as u64
 }

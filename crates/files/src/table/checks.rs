@@ -1,19 +1,26 @@
 //! Rows that would be counted twice: repeats and totals.
 
+use jiff::civil::DateTime;
+
 use super::layout::Row;
 use super::{Arguments, Reading};
 use crate::Decimal;
 use crate::error::Fault;
 
 pub(super) fn mark_repeats(readings: &mut [Reading], rows: &[Row]) {
-    let mut keys: Vec<_> = (readings.iter().zip(rows).zip(0_u32..))
-        .filter_map(|((reading, row), index)| {
-            Some(((reading.device, reading.time, reading.value?, row.others), index))
-        })
-        .collect();
+    // Whole numbers are much faster to sort than times.
+    let key = |reading: &Reading, row: &Row| {
+        let time = reading.time.duration_since(DateTime::MIN);
+        let rest = (time.subsec_nanos() as u64) << 32 | u64::from(reading.device);
+        Some((time.as_secs(), rest, reading.value?, row.others))
+    };
+    let mut keys = Vec::with_capacity(readings.len());
+    for (index, (reading, row)) in readings.iter().zip(rows).enumerate() {
+        keys.extend(key(reading, row).map(|key| (key, index)));
+    }
     keys.sort_unstable();
     for pair in keys.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
-        readings[pair[1].1 as usize].is_repeat = true;
+        readings[pair[1].1].is_repeat = true;
     }
 }
 

@@ -17,8 +17,8 @@ pub(super) struct Header {
     /// The number of columns, less those at the end that have no name.
     pub(super) filled_len: usize,
     pub(super) columns: Columns,
-    /// For each column, whether it is part of a reading.
-    pub(super) is_read: Vec<bool>,
+    /// The columns that are no part of a reading.
+    pub(super) others: Vec<usize>,
     /// The fewest cells that reach every wanted column.
     pub(super) reach: usize,
 }
@@ -111,7 +111,7 @@ fn candidates(head: &str, delimiter: usize, wanted: &Wanted<'_>) -> Vec<Candidat
 }
 
 impl Header {
-    fn new(row: &Record<'_>, wanted: &Wanted<'_>) -> Result<Self, Fault> {
+    pub(super) fn new(row: &Record<'_>, wanted: &Wanted<'_>) -> Result<Self, Fault> {
         let columns = wanted.in_row(row).columns()?;
         row.check_quotes()?;
         let names = if wanted.has_header {
@@ -121,8 +121,9 @@ impl Header {
         };
         let mut is_read = vec![false; row.len()];
         columns.read().for_each(|column| is_read[column] = true);
+        let others = (0..row.len()).filter(|&column| !is_read[column]).collect();
         let reach = 1 + columns.read().chain(columns.filters.iter().copied()).fold(0, usize::max);
-        Ok(Self { line: row.line, names, filled_len: row.filled_len(), columns, is_read, reach })
+        Ok(Self { line: row.line, names, filled_len: row.filled_len(), columns, others, reach })
     }
 
     /// Whether `row` is this header again, as it is in joined files.
@@ -130,16 +131,14 @@ impl Header {
         wanted.has_header && row.len() == self.names.len() && row.cells().eq(&self.names)
     }
 
-    /// The header of the next block, if `row` has all the wanted names in some other layout.
-    pub(super) fn replaced_by(&self, row: &Record<'_>, wanted: &Wanted<'_>) -> Option<Self> {
+    /// Whether `row` may have the wanted names in some other layout. It is quick, for every row.
+    pub(super) fn may_be_replaced_by(&self, row: &Record<'_>, wanted: &Wanted<'_>) -> bool {
         let time = self.columns.time.0;
         let name = &self.names[time];
-        // This is asked of every row, so the quick tests come first.
-        let may_be = !wanted.has_numbers
+        !wanted.has_numbers
             && row.len() > self.columns.values.len()
             && !name.is_empty()
             && row.cells().any(|cell| cell.eq_ignore_ascii_case(name))
-            && !looks_like_time(row.cell(time));
-        may_be.then(|| Self::new(row, wanted).ok())?
+            && !looks_like_time(row.cell(time))
     }
 }

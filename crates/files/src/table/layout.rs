@@ -1,7 +1,7 @@
 //! Picks out the rows that hold readings, and the wanted cells of each.
 
 use std::collections::{HashMap, VecDeque};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{DefaultHasher, Hasher};
 
 use super::columns::{Devices, Wanted};
 use super::header::{self, Body, Header};
@@ -14,6 +14,8 @@ use crate::records::{Record, Records};
 /// Of rows below the header, and also of readings.
 const MAX_ROWS: usize = 4_000_000;
 const MAX_DEVICES: usize = 1 << 17;
+/// In all the headers that differ from the one before them.
+const MAX_LATER_NAMES: usize = 1 << 20;
 /// For a time, a value or a device. Other cells may have any length.
 const MAX_CELL_LEN: usize = 4096;
 
@@ -80,6 +82,8 @@ pub(super) fn rows(
         devices: HashMap::new(),
         doubtful_comment: None,
         filtered_out: None,
+        later_names: 0,
+        other_cells: String::new(),
     };
     each_row(body, |row, _| layout.add(row).map(|()| true))?;
     layout.finish(warnings)
@@ -152,11 +156,14 @@ struct Layout<'a> {
     doubtful_comment: Option<Fault>,
     /// What the first row that `--where` left out has.
     filtered_out: Option<String>,
+    later_names: usize,
+    /// A buffer for one row.
+    other_cells: String,
 }
 
 impl Layout<'_> {
     fn add(&mut self, row: &Record<'_>) -> Result<(), Fault> {
-        if self.is_header(row) {
+        if self.is_header(row)? {
             self.doubtful_comment = None;
             return Ok(());
         }
@@ -191,11 +198,19 @@ impl Layout<'_> {
     }
 
     /// Whether the row starts a block, whose header it then becomes.
-    fn is_header(&mut self, row: &Record<'_>) -> bool {
+    fn is_header(&mut self, row: &Record<'_>) -> Result<bool, Fault> {
         if self.header.is_repeated_in(row, self.wanted) {
-            return true;
+            return Ok(true);
         }
-        self.header.replaced_by(row, self.wanted).map(|header| self.header = header).is_some()
+        if !self.header.may_be_replaced_by(row, self.wanted) {
+            return Ok(false);
+        }
+        self.later_names += row.len();
+        if self.later_names > MAX_LATER_NAMES {
+            let cause = format!("the headers after the first have over {MAX_LATER_NAMES} names");
+            return Err(Fault::at(row.line, cause));
+        }
+        Ok(Header::new(row, self.wanted).map(|header| self.header = header).is_ok())
     }
 
     /// A device may be called #1, so a row with a time is no comment.
@@ -239,11 +254,15 @@ impl Layout<'_> {
     fn add_readings(&mut self, row: &Record<'_>) -> Result<(), String> {
         let (columns, shift) = (&self.header.columns, self.shift);
         let cell = |column: usize| row.cell(column + shift);
-        if columns.read().all(|column| cell(column).is_empty()) {
+        let longest = columns.read().map(cell).max_by_key(|cell| cell.len()).unwrap_or_default();
+        if longest.is_empty() {
             return Ok(());
         }
-        if let Some(long) = columns.read().map(cell).find(|cell| cell.len() > MAX_CELL_LEN) {
-            return Err(format!("the cell {} is longer than {MAX_CELL_LEN} bytes", quoted(long)));
+        if longest.len() > MAX_CELL_LEN {
+            return Err(format!(
+                "the cell {} is longer than {MAX_CELL_LEN} bytes",
+                quoted(longest)
+            ));
         }
         if self.rows.rows.len() + columns.values.len() > MAX_ROWS {
             return Err(format!("there are over {MAX_ROWS} readings"));
@@ -262,17 +281,19 @@ impl Layout<'_> {
         };
         let named = columns.device.map(|c| device(&mut self.devices, cell(c))).transpose()?;
 
-        let others =
-            || (0..row.len() - shift).filter(|&c| self.header.is_read.get(c) == Some(&false));
+        let others = self.header.others.iter().take_while(|&column| column + shift < row.len());
         if self.rows.rows.is_empty() && columns.time.1.is_none() {
-            let clock = others().find(|&column| is_time_of_day(cell(column)));
-            let names = &self.header.names;
-            self.rows.joined_time = clock.map(|c| joined(names, columns.time.0, c));
+            let clock = others.clone().find(|&&column| is_time_of_day(cell(column)));
+            self.rows.joined_time = clock.map(|&c| joined(&self.header.names, columns.time.0, c));
+        }
+        // The text has no zero bytes, so they can part the cells.
+        self.other_cells.clear();
+        for &column in others {
+            self.other_cells.push_str(cell(column));
+            self.other_cells.push('\0');
         }
         let mut hasher = DefaultHasher::new();
-        for column in others().filter(|&column| !cell(column).is_empty()) {
-            (column as u32, cell(column)).hash(&mut hasher);
-        }
+        hasher.write(self.other_cells.trim_end_matches('\0').as_bytes());
         let (line, others) = (row.line as u32, hasher.finish());
         for (place, &column) in (0..).zip(&columns.values) {
             let value = self.rows.keep(&[cell(column)]);

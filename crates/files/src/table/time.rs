@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
-use jiff::fmt::temporal::Pieces;
+use jiff::fmt::temporal::{DateTimeParser, Pieces};
 use jiff::tz::Offset;
 
 use super::DateOrder;
@@ -115,17 +115,22 @@ impl Spelled {
             return Err(UNKNOWN);
         }
         // A failed parse is slow, so other spellings don't try one.
-        let may_be_iso = cell.bytes().skip(1).take(3).all(|byte| byte.is_ascii_digit());
+        let may_be_iso = match cell.as_bytes() {
+            [_, _, _, _, b'-', _, _, b'-', _, _, ..] | [b'+' | b'-', ..] => true,
+            _ => cell.get(..8).is_some_and(|start| is_digits(start, 8)),
+        };
         if let Some((local, offset)) = unix(cell).or_else(|| may_be_iso.then(|| iso(cell))?) {
             let is_bare = offset.is_none() && cell.len() <= "2016-04-12".len();
             let time = (!is_bare).then(|| local.time());
             return Ok(Self { day: Day::Known(local.date()), time, offset });
         }
-        if cell.parse::<f64>().is_ok() {
-            return Err("is a number, not a date; in a spreadsheet, format the column as dates");
-        }
         let cell = cell.to_ascii_lowercase();
-        let Some(colon) = cell.find(':') else {
+        let Some(colon) = cell.bytes().position(|byte| byte == b':') else {
+            if cell.parse::<f64>().is_ok() {
+                return Err(
+                    "is a number, not a date; in a spreadsheet, format the column as dates",
+                );
+            }
             return Ok(Self { day: day(&cell)?, time: None, offset: None });
         };
         let date = cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
@@ -139,11 +144,9 @@ impl Spelled {
 /// 2030. Later ones look like 1999123123, a date and hour.
 fn unix(cell: &str) -> Option<(DateTime, Option<Offset>)> {
     let cell = cell.strip_prefix('+').unwrap_or(cell);
-    let (whole, fraction) = cell.split_once(['.', ',']).unwrap_or((cell, "0"));
-    if ![10, 13, 16, 19].contains(&whole.len())
-        || !is_digits(whole, 19)
-        || !is_digits(fraction, MAX_LEN)
-    {
+    let (whole, rest) = cell.split_at(cell.bytes().take_while(u8::is_ascii_digit).count());
+    let fraction = if rest.is_empty() { "0" } else { rest.strip_prefix(['.', ','])? };
+    if ![10, 13, 16, 19].contains(&whole.len()) || !is_digits(fraction, MAX_LEN) {
         return None;
     }
     // In every unit, the first 19 digits are the nanoseconds.
@@ -224,9 +227,10 @@ fn date(year: &str, month: Option<i8>, day: &str) -> Option<Date> {
 }
 
 fn clock_and_offset(text: &str) -> Result<(Time, Option<Offset>), &'static str> {
-    let end = text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c));
+    let end = text.bytes().position(|byte| !matches!(byte, b'0'..=b':' | b'.' | b','));
     let (clock, rest) = text.split_at(end.unwrap_or(text.len()));
-    let rest = rest.replace(|c: char| c.is_whitespace() || c == '.', "");
+    let mut rest = rest.to_owned();
+    rest.retain(|c| !c.is_whitespace() && c != '.');
     let (afternoon, zone) = match rest.split_at_checked(2) {
         Some((half @ ("am" | "pm"), zone)) => (Some(half == "pm"), zone),
         _ => (None, &*rest),
@@ -241,13 +245,14 @@ fn clock_and_offset(text: &str) -> Result<(Time, Option<Offset>), &'static str> 
 }
 
 fn time_of_day(clock: &str, afternoon: Option<bool>) -> Option<Time> {
-    let (hour, rest) = clock.split_once(':')?;
+    let (hour, rest) = clock.split_at(clock.bytes().position(|byte| byte == b':')?);
     let hour = match (hour.parse::<u8>().ok()?, afternoon) {
-        (hour, None) => hour,
+        (hour @ ..24, None) => hour,
         (hour @ 1..=12, Some(afternoon)) => hour % 12 + 12 * u8::from(afternoon),
         _ => return None,
     };
-    format!("{hour:02}:{rest}").parse().ok()
+    let iso = [&[b'0' + hour / 10, b'0' + hour % 10], rest.as_bytes()].concat();
+    DateTimeParser::new().parse_time(iso).ok()
 }
 
 fn offset(zone: &str) -> Option<Offset> {
@@ -256,11 +261,12 @@ fn offset(zone: &str) -> Option<Offset> {
     }
     let signed = zone.strip_prefix("utc").or(zone.strip_prefix("gmt")).unwrap_or(zone);
     let (sign, size) = signed.split_at_checked(1)?;
-    let padding = if size.split(':').next()?.len() == 1 { "0" } else { "" };
+    let has_short_hour = matches!(size.as_bytes(), [_] | [_, b':', ..]);
     if !matches!(sign, "+" | "-") {
         return None;
     }
-    iso(&format!("2000-01-01T00:00{sign}{padding}{size}"))?.1
+    let time = ["20000101T00", sign, if has_short_hour { "0" } else { "" }, size].concat();
+    iso(&time)?.1
 }
 
 fn is_digits(text: &str, most: usize) -> bool {

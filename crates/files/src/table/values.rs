@@ -1,5 +1,7 @@
 //! The column of values: what is missing, and what only the whole column can settle.
 
+use std::cell::OnceCell;
+
 use super::Arguments;
 use super::arguments::MAX_DECIMALS;
 use super::layout::Rows;
@@ -44,7 +46,7 @@ pub(super) fn read(rows: &Rows, arguments: &Arguments) -> Result<Values, Fault> 
         };
         if number.decimals() > decimals.into() {
             if !arguments.round {
-                return Err(fault(&column.too_fine(rows)));
+                return Err(fault(&column.too_fine()));
             }
             values.rounded += 1;
         }
@@ -57,37 +59,37 @@ pub(super) fn read(rows: &Rows, arguments: &Arguments) -> Result<Values, Fault> 
 }
 
 struct Column<'a> {
+    rows: &'a Rows,
     arguments: &'a Arguments,
-    delimiter: u8,
-    /// Whether some value can be read only with a decimal point, and only with a decimal comma.
-    shown: [bool; 2],
+    shown: OnceCell<[bool; 2]>,
     /// Each `--missing` that is a number, read with a point and with a comma.
     markers: Vec<[Option<Number>; 2]>,
 }
 
 impl<'a> Column<'a> {
-    fn new(rows: &Rows, arguments: &'a Arguments) -> Self {
+    fn new(rows: &'a Rows, arguments: &'a Arguments) -> Self {
         let markers = arguments.missing.iter().map(|marker| {
             let [point, comma] = Number::both_ways(marker.trim());
             [point.or(comma), comma.or(point)]
         });
-        let markers = markers.collect();
-        let mut column = Self { arguments, delimiter: rows.delimiter, shown: [false; 2], markers };
-        if arguments.decimal_mark.is_none() {
-            for cell in rows.rows.iter().map(|row| rows.value(row)) {
-                if cell.contains(['.', ',']) && !column.is_marker(cell) {
-                    let [point, comma] = Number::both_ways(cell).map(|number| number.is_some());
-                    column.shown[0] |= point && !comma;
-                    column.shown[1] |= comma && !point;
-                }
-            }
-        }
-        column
+        Self { rows, arguments, shown: OnceCell::new(), markers: markers.collect() }
+    }
+
+    /// Whether some value can be read only with a decimal point, and only with a decimal comma.
+    fn shown(&self) -> [bool; 2] {
+        *self.shown.get_or_init(|| {
+            let cells = self.rows.rows.iter().map(|row| self.rows.value(row));
+            cells.filter(|cell| !self.is_marker(cell)).fold([false; 2], |shown, cell| {
+                let [point, comma] = Number::both_ways(cell).map(|number| number.is_some());
+                [shown[0] || point && !comma, shown[1] || comma && !point]
+            })
+        })
     }
 
     fn is_marker(&self, cell: &str) -> bool {
-        let given = self.arguments.missing.iter().map(|marker| marker.trim());
-        given.chain(MISSING).any(|marker| cell.eq_ignore_ascii_case(marker))
+        let is_cell = |marker: &str| cell.eq_ignore_ascii_case(marker);
+        self.arguments.missing.iter().any(|marker| is_cell(marker.trim()))
+            || !cell.ends_with(|c: char| c.is_ascii_digit()) && MISSING.into_iter().any(is_cell)
     }
 
     /// The cell's number, or `None` if it marks a missing reading.
@@ -119,21 +121,22 @@ impl<'a> Column<'a> {
         // What is left has one mark and three digits after it. Asking for three decimals settles it,
         // except for a comma in a file of commas, which is where spreadsheets group thousands.
         let (has_point, has_room) = (cell.contains('.'), self.arguments.decimals >= 3);
-        match self.shown {
+        match self.shown() {
             [true, false] => Ok(DecimalMark::Point),
             [false, true] => Ok(DecimalMark::Comma),
             // A column of 1.000 and 2.000 in a file of commas is how programs print whole floats.
-            [false, false] if has_point && (has_room || self.delimiter == b',') => {
+            [false, false] if has_point && (has_room || self.rows.delimiter == b',') => {
                 Ok(DecimalMark::Point)
             }
-            [false, false] if has_room && self.delimiter != b',' => Ok(DecimalMark::Comma),
+            [false, false] if has_room && self.rows.delimiter != b',' => Ok(DecimalMark::Comma),
             _ => Err("could have three decimals or be in the thousands; \
                       give --decimal-mark point|comma, and --decimals 3 if they are decimals"),
         }
     }
 
     /// Says what the whole column needs, so that one more try is enough.
-    fn too_fine(&self, rows: &Rows) -> String {
+    fn too_fine(&self) -> String {
+        let rows = self.rows;
         let numbers = rows.rows.iter().filter_map(|row| self.number(rows.value(row)).ok()?);
         let needed = numbers.map(Number::decimals).fold(0, u64::max);
         let start = format!("has more than {} decimals", self.arguments.decimals);
