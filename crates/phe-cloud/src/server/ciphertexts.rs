@@ -4,7 +4,7 @@ use ec_phe::{Ciphertext, Form, Mode, RekeyToken, ShareToken, Sharing};
 use fe_core::Stored;
 use platform::parallel;
 
-use super::access::in_mode;
+use super::handlers::access::in_mode;
 use super::store::damaged;
 use crate::error::{Refusal, Result};
 use crate::protocol::field::Blob;
@@ -13,24 +13,24 @@ use crate::protocol::messages::{CloudGrant, Settings, Total};
 /// The work of one request. The unit is decoding one part of a standard ciphertext.
 const MAX_WORK: usize = 400_000;
 /// The ciphertexts that are worth a task.
-pub(super) const GRAIN: usize = 16;
+pub(crate) const GRAIN: usize = 16;
 
 /// The terms of one sum: for each epoch that has readings, their number and the nodes that hold them.
-pub(super) struct Terms {
-    pub(super) epoch: u32,
-    pub(super) readings: u64,
-    pub(super) totals: Vec<Blob>,
+pub(crate) struct Terms {
+    pub(crate) epoch: u32,
+    pub(crate) readings: u64,
+    pub(crate) totals: Vec<Blob>,
 }
 
 /// Counts a request's work before any of it is done.
-pub(super) struct Budget {
+pub(crate) struct Budget {
     each_term: usize,
     each_epoch: usize,
     spent: usize,
 }
 
 impl Budget {
-    pub(super) fn new(settings: Settings, reencrypts: bool) -> Self {
+    pub(crate) fn new(settings: Settings, reencrypts: bool) -> Self {
         let parts = settings.split.parts();
         let decoding = match settings.mode {
             crate::Mode::Standard => 1,
@@ -43,7 +43,7 @@ impl Budget {
         }
     }
 
-    pub(super) fn spend(&mut self, terms: &Terms) -> Result<()> {
+    pub(crate) fn spend(&mut self, terms: &Terms) -> Result<()> {
         self.spent += terms.totals.len() * self.each_term + self.each_epoch;
         if self.spent > MAX_WORK {
             let reason = format!("the query needs over {MAX_WORK} units of work: split it up");
@@ -53,16 +53,16 @@ impl Budget {
     }
 
     /// Whether a page should end here. One more bucket always fits.
-    pub(super) fn half_spent(&self) -> bool {
+    pub(crate) fn half_spent(&self) -> bool {
         self.spent > MAX_WORK / 2
     }
 }
 
-pub(super) fn decode<T: Stored>(bytes: &[u8]) -> Result<T> {
+pub(crate) fn decode<T: Stored>(bytes: &[u8]) -> Result<T> {
     T::from_bytes(bytes).map_err(damaged)
 }
 
-pub(super) fn add<F: Form>(
+pub(crate) fn add<F: Form>(
     sum: Option<Ciphertext<F>>,
     term: &Ciphertext<F>,
 ) -> Result<Ciphertext<F>> {
@@ -81,13 +81,13 @@ fn sum_bytes<M: Mode>(totals: &[Blob]) -> Result<Blob> {
     Ok(sum::<M>(totals)?.to_bytes())
 }
 
-pub(super) fn token(permit: &CloudGrant, epoch: u32) -> Result<ShareToken> {
+pub(crate) fn token(permit: &CloudGrant, epoch: u32) -> Result<ShareToken> {
     let token = permit.tokens.get(epoch as usize);
     decode(token.ok_or_else(|| damaged("a token is missing"))?)
 }
 
 /// Each of the sums, for the owner or for the holder of `permit`.
-pub(super) fn totals(
+pub(crate) fn totals(
     settings: Settings,
     permit: Option<&CloudGrant>,
     sums: &[Vec<Terms>],
@@ -110,7 +110,7 @@ pub(super) fn totals(
     parallel::map(sums.len(), 1, total).into_iter().collect()
 }
 
-pub(super) fn rekey_all<'a, M: Mode>(
+pub(crate) fn rekey_all<'a, M: Mode>(
     token: &RekeyToken<M>,
     totals: impl Iterator<Item = &'a mut Blob>,
 ) -> Result<()> {

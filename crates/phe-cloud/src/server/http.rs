@@ -20,7 +20,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
-use super::service::{Handler, Service, handler, reply};
+use super::call::{Handler, Service, handler, reply};
 use crate::error::{Error, Refusal, Result};
 use crate::protocol::limits::MAX_MESSAGE_LEN;
 use crate::protocol::messages::DEPLOYMENT_ROUTE;

@@ -1,20 +1,14 @@
 //! The cloud: an HTTP server over SQLite or PostgreSQL. It logs through `tracing`.
 
-mod access;
-mod appends;
-mod buckets;
+mod call;
 mod ciphertexts;
 #[doc(hidden)] // For Keyhole's programs: no promise.
 pub mod command;
-mod groups;
+mod db;
+mod handlers;
 mod http;
-mod offers;
-mod queries;
-mod service;
 mod store;
-mod streams;
 mod tls;
-mod tree;
 
 use std::ffi::OsString;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
@@ -27,8 +21,8 @@ use std::{fmt, io};
 
 use tokio::sync::{Semaphore, watch};
 
+use self::call::Service;
 use self::http::Front;
-use self::service::Service;
 use crate::error::{Error, Result};
 use crate::protocol::identity::Directory;
 

@@ -9,19 +9,19 @@ use platform::parallel;
 
 use super::access::{Stream, in_mode, missing, stale};
 use super::buckets;
-use super::service::{Call, check_size};
-use super::store::{Db, Lock, params};
 use crate::error::{Refusal, Result};
 use crate::protocol::field::Field;
 use crate::protocol::limits::{MAX_EPOCHS, MAX_GRANTS};
 use crate::protocol::messages::{
     CloudGrant, Configure, DeleteStream, GetStream, Scope, StreamState,
 };
+use crate::server::call::{Call, check_size};
+use crate::server::store::{Db, Lock, params};
 
 /// Enough for every epoch's index key. It keeps a page of offers within a reply.
 const MAX_NOTE_LEN: usize = 12 << 10;
 
-pub(super) fn configure(call: &mut Call<'_>, request: Configure) -> Result<()> {
+pub(crate) fn configure(call: &mut Call<'_>, request: Configure) -> Result<()> {
     check_size("the number of epochs", request.keys.len(), MAX_EPOCHS)?;
     check_size("the number of grants", request.grants.len(), MAX_GRANTS)?;
     let (caller, id) = (call.caller, request.stream);
@@ -154,7 +154,7 @@ fn save(db: &mut Db, owner: Id, old_epochs: u32, request: &Configure) -> Result<
     Ok(())
 }
 
-pub(super) fn get(call: &mut Call<'_>, request: GetStream) -> Result<Option<StreamState>> {
+pub(crate) fn get(call: &mut Call<'_>, request: GetStream) -> Result<Option<StreamState>> {
     call.read(|db| {
         let Some(stream) = Stream::find_owned(db, request.stream, call.caller)? else {
             return Ok(None);
@@ -165,7 +165,7 @@ pub(super) fn get(call: &mut Call<'_>, request: GetStream) -> Result<Option<Stre
     })
 }
 
-pub(super) fn delete(call: &mut Call<'_>, DeleteStream { stream }: DeleteStream) -> Result<()> {
+pub(crate) fn delete(call: &mut Call<'_>, DeleteStream { stream }: DeleteStream) -> Result<()> {
     let caller = call.caller;
     call.write(Lock::Stream(stream), |db| {
         if Stream::find_owned(db, stream, caller)?.is_some() {

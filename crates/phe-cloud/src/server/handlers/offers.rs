@@ -2,15 +2,15 @@
 
 use envelope::Id;
 
-use super::service::Call;
-use super::store::{damaged, params};
 use crate::error::Result;
 use crate::protocol::field::{Blob, Field};
 use crate::protocol::messages::{CloudGrant, Offer, Offers, OffersPage};
+use crate::server::call::Call;
+use crate::server::store::{damaged, params};
 
 const PAGE: usize = 128;
 
-pub(super) fn list(call: &mut Call<'_>, Offers { owner, from }: Offers) -> Result<OffersPage> {
+pub(crate) fn list(call: &mut Call<'_>, Offers { owner, from }: Offers) -> Result<OffersPage> {
     call.read(|db| {
         let sql = "SELECT streams.id, streams.revision, permits.permit
             FROM streams JOIN permits ON permits.stream = streams.id

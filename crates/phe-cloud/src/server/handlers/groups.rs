@@ -2,18 +2,18 @@
 
 use envelope::Id;
 
-use super::service::{Call, check_size};
-use super::store::{Db, Lock, damaged, params};
 use crate::error::{Refusal, Result};
 use crate::protocol::field::{Blob, Field};
 use crate::protocol::group_log::{Change, GroupLog};
 use crate::protocol::identity::Address;
 use crate::protocol::messages::{ChangeGroup, GetGroup, GroupState};
 use crate::protocol::signed::Signed;
+use crate::server::call::{Call, check_size};
+use crate::server::store::{Db, Lock, damaged, params};
 
 const MAX_SEALED_KEYS_LEN: usize = 4096;
 
-pub(super) fn get(call: &mut Call<'_>, GetGroup { group }: GetGroup) -> Result<GroupState> {
+pub(crate) fn get(call: &mut Call<'_>, GetGroup { group }: GetGroup) -> Result<GroupState> {
     call.read(|db| {
         let log = log(db, group)?;
         if log.is_empty() {
@@ -26,7 +26,7 @@ pub(super) fn get(call: &mut Call<'_>, GetGroup { group }: GetGroup) -> Result<G
     })
 }
 
-pub(super) fn change(call: &mut Call<'_>, request: ChangeGroup) -> Result<()> {
+pub(crate) fn change(call: &mut Call<'_>, request: ChangeGroup) -> Result<()> {
     let (caller, deployment, group) = (call.caller, call.deployment(), request.group);
     let signed = Signed::decode(&request.entry)?;
     if signed.signer.id() != caller {

@@ -4,20 +4,20 @@ use fe_core::Stored;
 use platform::parallel;
 
 use super::access::Stream;
-use super::ciphertexts::{Budget, Terms, decode, token, totals};
-use super::service::{Call, check_size};
-use super::store::{Db, damaged};
-use super::tree::{Outline, places};
 use crate::error::{Refusal, Result};
 use crate::protocol::limits::{MAX_BATCH, MAX_SPANS, MAX_SUMS};
 use crate::protocol::messages::{
     CloudGrant, Readings, ReadingsPage, Row, Scope, Span, Sums, Total,
 };
+use crate::server::call::{Call, check_size};
+use crate::server::ciphertexts::{Budget, Terms, decode, token, totals};
+use crate::server::db::tree::{Outline, places};
+use crate::server::store::{Db, damaged};
 
 /// The readings of a page that must be re-encrypted one by one.
 const REENCRYPTED_PAGE: usize = 256;
 
-pub(super) fn sums(call: &mut Call<'_>, request: Sums) -> Result<Vec<Total>> {
+pub(crate) fn sums(call: &mut Call<'_>, request: Sums) -> Result<Vec<Total>> {
     let (stream, permit, terms) = call.read(|db| {
         let (stream, permit) = Stream::readable(db, request.target, call.caller)?;
         let mut planner = Planner::new(db, &stream, request.ranges.len(), permit.is_some())?;
@@ -42,7 +42,7 @@ pub(super) fn sums(call: &mut Call<'_>, request: Sums) -> Result<Vec<Total>> {
 }
 
 /// Finds the nodes that a request's ranges need, and refuses if they are too many.
-pub(super) struct Planner<'a> {
+pub(crate) struct Planner<'a> {
     stream: &'a Stream,
     outlines: Vec<Outline>,
     budget: Budget,
@@ -51,7 +51,7 @@ pub(super) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         db: &mut Db,
         stream: &'a Stream,
         ranges: usize,
@@ -68,7 +68,7 @@ impl<'a> Planner<'a> {
         })
     }
 
-    pub(super) fn terms(&mut self, db: &mut Db, spans: &[Span]) -> Result<Vec<Terms>> {
+    pub(crate) fn terms(&mut self, db: &mut Db, spans: &[Span]) -> Result<Vec<Terms>> {
         let mut epochs = Vec::new();
         for ((epoch, span), outline) in (0..).zip(spans).zip(&self.outlines) {
             let nodes = self.stream.tree(epoch).cover(db, outline, span)?;
@@ -88,7 +88,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-pub(super) fn readings(call: &mut Call<'_>, request: Readings) -> Result<ReadingsPage> {
+pub(crate) fn readings(call: &mut Call<'_>, request: Readings) -> Result<ReadingsPage> {
     let Readings { epoch, span, .. } = request;
     let (permit, mut nodes, next) = call.read(|db| {
         let (stream, permit) = Stream::readable(db, request.target, call.caller)?;

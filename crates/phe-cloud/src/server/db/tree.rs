@@ -15,11 +15,11 @@ use ec_phe::{Ciphertext, Mode, RekeyToken};
 use envelope::Id;
 use fe_core::Stored;
 
-use super::ciphertexts::{add, decode, rekey_all};
-use super::store::{Cell, Db, FromRow, damaged, params};
 use crate::error::Result;
 use crate::protocol::field::Blob;
 use crate::protocol::messages::{Row, Span, Tag};
+use crate::server::ciphertexts::{add, decode, rekey_all};
+use crate::server::store::{Cell, Db, FromRow, damaged, params};
 
 /// A query decodes about this many sums on each level, and decoding is most of its time.
 const MAX_CHILDREN: usize = 8;
@@ -27,23 +27,23 @@ const MAX_CHILDREN: usize = 8;
 const END: &[u8] = &[0xff; size_of::<Tag>() + 10];
 const REKEY_PAGE: usize = 512;
 
-pub(super) struct Tree {
+pub(crate) struct Tree {
     stream: Id,
     epoch: u32,
 }
 
-pub(super) struct Node {
-    pub(super) place: Blob,
-    pub(super) readings: u64,
+pub(crate) struct Node {
+    pub(crate) place: Blob,
+    pub(crate) readings: u64,
     children: usize,
     /// Empty in a block.
-    pub(super) sealed_time: Blob,
+    pub(crate) sealed_time: Blob,
     /// Empty in a block that has lost all its readings.
-    pub(super) total: Blob,
+    pub(crate) total: Blob,
 }
 
 /// What a query needs to know before it descends.
-pub(super) struct Outline {
+pub(crate) struct Outline {
     height: u32,
     /// The places of the first and the last reading.
     ends: Option<(Blob, Blob)>,
@@ -62,17 +62,17 @@ struct Growth<M: Mode> {
 type Known<M> = HashMap<Blob, Ciphertext<M>>;
 
 /// The first place of a span, and the first past it.
-pub(super) fn places(span: &Span) -> (Blob, Blob) {
+pub(crate) fn places(span: &Span) -> (Blob, Blob) {
     (span.first.to_vec(), [&span.last[..], &[0xff; 9]].concat())
 }
 
 impl Tree {
-    pub(super) fn new(stream: Id, epoch: u32) -> Self {
+    pub(crate) fn new(stream: Id, epoch: u32) -> Self {
         Self { stream, epoch }
     }
 
     /// Adds readings, whose serial numbers start at `serial`.
-    pub(super) fn insert<M: Mode>(
+    pub(crate) fn insert<M: Mode>(
         &self,
         db: &mut Db,
         serial: u64,
@@ -174,7 +174,7 @@ impl Tree {
     }
 
     /// Deletes the readings in `span`, and gives their number.
-    pub(super) fn delete<M: Mode>(&self, db: &mut Db, span: &Span) -> Result<u64> {
+    pub(crate) fn delete<M: Mode>(&self, db: &mut Db, span: &Span) -> Result<u64> {
         let ((start, end), height) = (places(span), self.height(db)?);
         // No reading's place is a bare tag, so `>` misses none, and it spares a block at `start`.
         let cut = |db: &mut Db, level: u32| {
@@ -201,7 +201,7 @@ impl Tree {
     }
 
     /// Moves every reading and block to the token's new key.
-    pub(super) fn rekey<M: Mode>(&self, db: &mut Db, token: &RekeyToken<M>) -> Result<()> {
+    pub(crate) fn rekey<M: Mode>(&self, db: &mut Db, token: &RekeyToken<M>) -> Result<()> {
         for level in 0..=self.height(db)? {
             let mut start = Blob::new();
             loop {
@@ -216,7 +216,7 @@ impl Tree {
         Ok(())
     }
 
-    pub(super) fn outline(&self, db: &mut Db) -> Result<Outline> {
+    pub(crate) fn outline(&self, db: &mut Db) -> Result<Outline> {
         let first = self.between(db, 0, &[], END, 1)?.pop();
         let last = self.at_or_before(db, 0, END)?;
         Ok(Outline {
@@ -226,7 +226,7 @@ impl Tree {
     }
 
     /// A few nodes that hold each reading in `span` once, and no other. None of them is empty.
-    pub(super) fn cover(&self, db: &mut Db, outline: &Outline, span: &Span) -> Result<Vec<Node>> {
+    pub(crate) fn cover(&self, db: &mut Db, outline: &Outline, span: &Span) -> Result<Vec<Node>> {
         let ((start, end), mut nodes) = (places(span), Vec::new());
         if let Some((first, last)) = &outline.ends
             && start <= *last
@@ -269,7 +269,7 @@ impl Tree {
     }
 
     /// The first `limit` nodes from `start`, and before `end`.
-    pub(super) fn between(
+    pub(crate) fn between(
         &self,
         db: &mut Db,
         level: u32,

@@ -7,17 +7,17 @@ use ec_phe::{Mode, RekeyToken};
 use envelope::Id;
 
 use super::access::Stream;
-use super::ciphertexts::{Budget, Terms, rekey_all, totals};
 use super::queries::Planner;
-use super::service::Call;
-use super::store::{Db, Lock, params};
 use crate::error::{Refusal, Result};
 use crate::protocol::field::Blob;
 use crate::protocol::messages::{BucketsPage, CloseBuckets, ClosedBuckets, Scope};
+use crate::server::call::Call;
+use crate::server::ciphertexts::{Budget, Terms, rekey_all, totals};
+use crate::server::store::{Db, Lock, params};
 
 const PAGE: usize = 256;
 
-pub(super) fn close(call: &mut Call<'_>, request: CloseBuckets) -> Result<u64> {
+pub(crate) fn close(call: &mut Call<'_>, request: CloseBuckets) -> Result<u64> {
     let caller = call.caller;
     call.write(Lock::Stream(request.stream), |db| {
         let stream = Stream::owned(db, request.stream, caller)?;
@@ -64,7 +64,7 @@ pub(super) fn close(call: &mut Call<'_>, request: CloseBuckets) -> Result<u64> {
     })
 }
 
-pub(super) fn closed(call: &mut Call<'_>, request: ClosedBuckets) -> Result<BucketsPage> {
+pub(crate) fn closed(call: &mut Call<'_>, request: ClosedBuckets) -> Result<BucketsPage> {
     let (mut labels, mut terms, mut next) = (Vec::new(), Vec::new(), None);
     let (stream, permit) = call.read(|db| {
         let (stream, permit) = Stream::readable(db, request.target, call.caller)?;
@@ -101,7 +101,7 @@ fn held(db: &mut Db, stream: Id, label: i64) -> Result<Vec<Terms>> {
     Ok(db.all(sql, &params![&stream, label])?.into_iter().map(terms).collect())
 }
 
-pub(super) fn rekey<M: Mode>(
+pub(crate) fn rekey<M: Mode>(
     db: &mut Db,
     stream: Id,
     epoch: u32,

@@ -6,15 +6,15 @@ use fe_core::Stored;
 use platform::parallel;
 
 use super::access::{Stream, in_mode, stale};
-use super::ciphertexts::{GRAIN, decode};
-use super::service::{Call, check_size};
-use super::store::{Db, Lock, damaged, params};
-use super::tree::Tree;
 use crate::error::{Refusal, Result};
 use crate::protocol::limits::MAX_BATCH;
 use crate::protocol::messages::{Append, Delete, Settings, Span};
+use crate::server::call::{Call, check_size};
+use crate::server::ciphertexts::{GRAIN, decode};
+use crate::server::db::tree::Tree;
+use crate::server::store::{Db, Lock, damaged, params};
 
-pub(super) fn append(call: &mut Call<'_>, request: Append) -> Result<()> {
+pub(crate) fn append(call: &mut Call<'_>, request: Append) -> Result<()> {
     check_size("the number of readings", request.rows.len(), MAX_BATCH)?;
     let settings = call.read(|db| Stream::owned(db, request.stream, call.caller))?.settings;
     in_mode!(settings, append_in(call, settings, request))
@@ -72,7 +72,7 @@ fn check_groups(db: &mut Db, stream: Id) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn delete(call: &mut Call<'_>, request: Delete) -> Result<u64> {
+pub(crate) fn delete(call: &mut Call<'_>, request: Delete) -> Result<u64> {
     fn delete_in<M: Mode>(db: &mut Db, tree: &Tree, span: &Span) -> Result<u64> {
         tree.delete::<M>(db, span)
     }

@@ -2,19 +2,19 @@
 
 use envelope::Id;
 
-use super::store::{Db, damaged, params};
-use super::tree::Tree;
 use crate::error::{OUT_OF_STEP, Refusal, Result};
 use crate::protocol::field::{Blob, Field};
 use crate::protocol::messages::{CloudGrant, Settings, Span, Target};
+use crate::server::db::tree::Tree;
+use crate::server::store::{Db, damaged, params};
 
-pub(super) struct Stream {
-    pub(super) id: Id,
+pub(crate) struct Stream {
+    pub(crate) id: Id,
     owner: Id,
-    pub(super) revision: Id,
-    pub(super) serial: u64,
-    pub(super) settings: Settings,
-    pub(super) epochs: u32,
+    pub(crate) revision: Id,
+    pub(crate) serial: u64,
+    pub(crate) settings: Settings,
+    pub(crate) epochs: u32,
 }
 
 /// Calls a function with the stream's mode as its type parameter.
@@ -26,7 +26,7 @@ macro_rules! in_mode {
         }
     };
 }
-pub(super) use in_mode;
+pub(crate) use in_mode;
 
 impl Stream {
     fn find(db: &mut Db, id: Id) -> Result<Option<Self>> {
@@ -46,7 +46,7 @@ impl Stream {
     }
 
     /// The stream, if there is one. It is an error if it is someone else's.
-    pub(super) fn find_owned(db: &mut Db, id: Id, caller: Id) -> Result<Option<Self>> {
+    pub(crate) fn find_owned(db: &mut Db, id: Id, caller: Id) -> Result<Option<Self>> {
         match Self::find(db, id)? {
             Some(stream) if stream.owner != caller => {
                 Err(Refusal::Forbidden.because("only the stream's owner may do this"))
@@ -55,12 +55,12 @@ impl Stream {
         }
     }
 
-    pub(super) fn owned(db: &mut Db, id: Id, caller: Id) -> Result<Self> {
+    pub(crate) fn owned(db: &mut Db, id: Id, caller: Id) -> Result<Self> {
         Self::find_owned(db, id, caller)?.ok_or_else(missing)
     }
 
     /// The stream that a query names, and the caller's permit unless the caller is its owner.
-    pub(super) fn readable(
+    pub(crate) fn readable(
         db: &mut Db,
         target: Target,
         caller: Id,
@@ -90,7 +90,7 @@ impl Stream {
     }
 
     /// Checks that there is one span for each epoch, and that none runs backwards.
-    pub(super) fn check_spans(&self, spans: &[Span]) -> Result<()> {
+    pub(crate) fn check_spans(&self, spans: &[Span]) -> Result<()> {
         self.check_epochs(spans.len())?;
         if spans.iter().any(|span| span.first > span.last) {
             return Err(Refusal::Malformed.because("a range ends before it starts"));
@@ -98,22 +98,22 @@ impl Stream {
         Ok(())
     }
 
-    pub(super) fn tree(&self, epoch: u32) -> Tree {
+    pub(crate) fn tree(&self, epoch: u32) -> Tree {
         Tree::new(self.id, epoch)
     }
 
-    pub(super) fn public_key(&self, db: &mut Db, epoch: u32) -> Result<Blob> {
+    pub(crate) fn public_key(&self, db: &mut Db, epoch: u32) -> Result<Blob> {
         let sql = "SELECT public_key FROM epochs WHERE stream = $1 AND epoch = $2";
         let key = db.first(sql, &params![&self.id, epoch])?;
         key.ok_or_else(|| damaged("an epoch is missing"))
     }
 }
 
-pub(super) fn missing() -> crate::Error {
+pub(crate) fn missing() -> crate::Error {
     Refusal::NotFound.because("there is no such stream")
 }
 
 /// The owner's request was made with other keys or grants than the cloud holds.
-pub(super) fn stale(fault: impl std::fmt::Display) -> crate::Error {
+pub(crate) fn stale(fault: impl std::fmt::Display) -> crate::Error {
     Refusal::Conflict.because(format!("{fault}: {OUT_OF_STEP}"))
 }

@@ -6,8 +6,9 @@ use envelope::{Freshness, Id};
 use fe_core::stored::Kind;
 use fe_core::{SetupId, Stored};
 
+use super::ServerOptions;
+use super::handlers::{appends, buckets, groups, offers, queries, streams};
 use super::store::{Db, Intent, Lock, Store, check_version, migrate, params};
-use super::{ServerOptions, appends, buckets, groups, offers, queries, streams};
 use crate::error::{Refusal, Result};
 use crate::protocol::field::Field;
 use crate::protocol::identity::Directory;
@@ -19,25 +20,25 @@ const MAX_SKEW: u64 = 120;
 /// How long after its time a request is remembered. The excess allows for servers' clocks to differ.
 const MEMORY: u64 = MAX_SKEW + 600;
 
-pub(super) struct Service {
+pub(crate) struct Service {
     store: Store,
-    pub(super) deployment: SetupId,
+    pub(crate) deployment: SetupId,
     directory: Option<Directory>,
     next_sweep: AtomicU64,
 }
 
 /// An authenticated request that is being served.
-pub(super) struct Call<'a> {
+pub(crate) struct Call<'a> {
     service: &'a Service,
-    pub(super) caller: Id,
+    pub(crate) caller: Id,
     digest: [u8; 32],
     keep_until: u64,
     recorded: bool,
 }
 
-pub(super) type Handler = fn(&Service, &[u8]) -> Result<Vec<u8>>;
+pub(crate) type Handler = fn(&Service, &[u8]) -> Result<Vec<u8>>;
 
-pub(super) fn handler(route: &str) -> Option<Handler> {
+pub(crate) fn handler(route: &str) -> Option<Handler> {
     macro_rules! routes {
         ($($request:ident => $serve:path,)*) => {
             match route {
@@ -62,13 +63,13 @@ pub(super) fn handler(route: &str) -> Option<Handler> {
     }
 }
 
-pub(super) fn reply(value: &impl Field) -> Vec<u8> {
+pub(crate) fn reply(value: &impl Field) -> Vec<u8> {
     let body = value.encode();
     Reply { body }.to_bytes()
 }
 
 impl Service {
-    pub(super) fn open(options: &ServerOptions) -> Result<Self> {
+    pub(crate) fn open(options: &ServerOptions) -> Result<Self> {
         let store = Store::new(&options.database, options.database_authority.as_deref())?;
         Ok(Self {
             deployment: migrate(&store)?,
@@ -78,7 +79,7 @@ impl Service {
         })
     }
 
-    pub(super) fn health(&self) -> Result<Vec<u8>> {
+    pub(crate) fn health(&self) -> Result<Vec<u8>> {
         self.directory.iter().try_for_each(Directory::check_expiry)?;
         self.transaction(Intent::Read, |_| Ok(b"ok\n".to_vec()))
     }
@@ -148,16 +149,16 @@ impl Service {
 }
 
 impl Call<'_> {
-    pub(super) fn deployment(&self) -> SetupId {
+    pub(crate) fn deployment(&self) -> SetupId {
         self.service.deployment
     }
 
     /// Refuses a `user` whom the cloud's directory, if it has one, doesn't list.
-    pub(super) fn check_listed(&self, user: Id, role: &str) -> Result<()> {
+    pub(crate) fn check_listed(&self, user: Id, role: &str) -> Result<()> {
         self.service.check_listed(user, role)
     }
 
-    pub(super) fn read<T>(&self, work: impl FnOnce(&mut Db) -> Result<T>) -> Result<T> {
+    pub(crate) fn read<T>(&self, work: impl FnOnce(&mut Db) -> Result<T>) -> Result<T> {
         self.service.transaction(Intent::Read, |db| {
             let sql = "SELECT keep_until FROM seen WHERE digest = $1";
             match db.first::<u64>(sql, &params![&self.digest[..]])? {
@@ -169,7 +170,7 @@ impl Call<'_> {
 
     /// Runs `work` as the only holder of `lock`. The request is recorded in the same transaction, so
     /// a crash or a refusal leaves neither.
-    pub(super) fn write<T>(
+    pub(crate) fn write<T>(
         &mut self,
         lock: Lock,
         work: impl FnOnce(&mut Db) -> Result<T>,
@@ -189,7 +190,7 @@ fn replayed() -> crate::Error {
     Refusal::Unauthenticated.because(envelope::Error::Replayed)
 }
 
-pub(super) fn check_size(name: &'static str, found: usize, limit: usize) -> Result<()> {
+pub(crate) fn check_size(name: &'static str, found: usize, limit: usize) -> Result<()> {
     crate::protocol::limits::at_most(name, found, limit)
         .map_err(|fault| Refusal::TooLarge.because(fault))
 }

@@ -1,0 +1,3 @@
+//! The tables.
+
+pub(super) mod tree;
