@@ -1,12 +1,19 @@
 //! The server's command line, for each program that offers it.
 
 use std::fmt::{self, Display};
-use std::io::{self, Write};
-use std::net::SocketAddr;
+use std::io;
+use std::net::{IpAddr, SocketAddr};
+use std::num::{NonZeroU32, NonZeroU64};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::{Server, ServerOptions};
+use service::program::{Log, Signals, announce};
+
+use super::{Server, ServerOptions, back_up};
 use crate::{Directory, Error, Stored};
+
+/// Operators' filters name this, so it is the same in each program.
+const TARGET: &str = "keyhole_cloud";
 
 /// Stores, sums and shares encrypted time series, and holds no key.
 ///
@@ -20,6 +27,12 @@ pub struct Args {
     /// The authority that signed PostgreSQL's certificate, if it isn't a public one
     #[arg(long, value_name = "PEM")]
     database_ca: Option<PathBuf>,
+    /// How long PostgreSQL has to answer one statement
+    #[arg(long, value_name = "SECONDS", default_value = "15")]
+    database_timeout: NonZeroU64,
+    /// Copy the SQLite database, which may be in use, to this new file, and don't serve
+    #[arg(long, value_name = "FILE")]
+    backup: Option<PathBuf>,
     /// The address and port; port 0 takes a free one
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7420")]
     listen: SocketAddr,
@@ -38,6 +51,21 @@ pub struct Args {
     /// The verifying key of the operator who signed the directory
     #[arg(long, value_name = "FILE", requires = "directory")]
     operator: Option<PathBuf>,
+    /// The streams that one user may own
+    #[arg(long, value_name = "N")]
+    max_streams: Option<u64>,
+    /// The readings that one user's streams may hold together
+    #[arg(long, value_name = "N")]
+    max_readings: Option<u64>,
+    /// The groups that one user may found
+    #[arg(long, value_name = "N")]
+    max_groups: Option<u64>,
+    /// The requests that one address, or one IPv6 /64, may make in a minute
+    #[arg(long, value_name = "N")]
+    rate_limit: Option<NonZeroU32>,
+    /// Believe X-Forwarded-For from this address or network, such as 10.0.0.0/8; may be repeated
+    #[arg(long, value_name = "ADDRESS[/BITS]", value_parser = network)]
+    trusted_proxy: Vec<(IpAddr, u8)>,
     /// The least level that is logged: error, warn or info
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     log: tracing::Level,
@@ -50,42 +78,61 @@ impl fmt::Debug for Args {
     }
 }
 
-/// Serves until a signal comes. It takes over the process's log and signals.
-pub fn run(arguments: Args) -> Result<(), Error> {
-    tracing_subscriber::fmt()
-        .json()
-        .flatten_event(true)
-        .with_max_level(arguments.log)
-        .with_writer(io::stderr)
-        .init();
-    let mut options = ServerOptions::new(arguments.database)
-        .with_address(arguments.listen)
-        .with_plain_http(arguments.allow_plain_http);
-    if let Some(authority) = arguments.database_ca {
-        options = options.with_database_authority(authority);
+/// Serves until a signal comes, or makes a backup. Serving takes over the process's log and signals.
+pub fn run(args: Args) -> Result<(), Error> {
+    if let Some(copy) = &args.backup {
+        return back_up(&args.database_options(), copy);
     }
-    if let Some((chain, key)) = arguments.tls_cert.zip(arguments.tls_key) {
-        options = options.with_tls(chain, key);
-    }
-    if let Some((directory, operator)) = arguments.directory.zip(arguments.operator) {
-        let verified = Directory::verify(&load(&directory)?, &load(&operator)?);
-        options = options.with_directory(verified.map_err(|fault| in_file(&directory, &fault))?);
-    }
-
-    // The handlers come first, so that a signal is never fatal once the URL is out.
     let failed = |fault: io::Error| Error::Server(fault.to_string());
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(failed)?;
-    let signal = runtime.block_on(async { stop_signal() }).map_err(failed)?;
-    let server = Server::start(&options)?;
-    tracing::info!(target: "keyhole_cloud", url = server.url(), "listening");
-    let _ = writeln!(io::stdout(), "{}", server.url());
-    runtime.block_on(signal);
-    drop(server);
-    tracing::info!(target: "keyhole_cloud", "stopped");
+    let _log = Log::start(args.log).map_err(failed)?;
+    // The handlers come first, so that a signal is never fatal once the URL is out.
+    let served = Signals::catch().map_err(failed)?.run(move || {
+        let server = Server::start(&args.options()?)?;
+        tracing::info!(target: TARGET, url = server.url(), "listening");
+        announce(server.url());
+        Ok::<_, Error>(server)
+    });
+    served.map_err(failed)??;
+    tracing::info!(target: TARGET, "stopped");
     Ok(())
 }
 
+impl Args {
+    fn database_options(&self) -> ServerOptions {
+        let timeout = Duration::from_secs(self.database_timeout.get());
+        let mut options = ServerOptions::new(&self.database).with_database_timeout(timeout);
+        options.store.authority.clone_from(&self.database_ca);
+        options
+    }
+
+    fn options(self) -> Result<ServerOptions, Error> {
+        let options = self.database_options().with_address(self.listen);
+        let mut options = options.with_plain_http(self.allow_plain_http);
+        options.http.tls = self.tls_cert.zip(self.tls_key);
+        options.http.rate_limit = self.rate_limit;
+        options.quotas.streams = self.max_streams;
+        options.quotas.readings = self.max_readings;
+        options.quotas.groups = self.max_groups;
+        for (address, prefix_len) in self.trusted_proxy {
+            options = options.with_trusted_proxy(address, prefix_len);
+        }
+        if let Some((directory, operator)) = self.directory.zip(self.operator) {
+            let verified = Directory::verify(&load(&directory)?, &load(&operator)?);
+            options.directory = Some(verified.map_err(|fault| in_file(&directory, &fault))?);
+        }
+        Ok(options)
+    }
+}
+
+fn network(text: &str) -> Result<(IpAddr, u8), String> {
+    let (address, bits) = text.split_once('/').map_or((text, None), |(a, b)| (a, Some(b)));
+    let address = address.parse::<IpAddr>().map_err(|fault| fault.to_string())?;
+    let all = if address.is_ipv4() { 32 } else { 128 };
+    let bits = bits.map_or(Some(all), |bits| bits.parse().ok().filter(|&bits| bits <= all));
+    Ok((address, bits.ok_or_else(|| format!("the number of bits must be from 0 to {all}"))?))
+}
+
+/// It reads no more than the largest `T`, so a file with no end is refused.
 fn load<T: Stored>(path: &Path) -> Result<T, Error> {
     let file = std::fs::File::open(path).map_err(|fault| in_file(path, &fault))?;
     T::read_from(io::BufReader::new(file)).map_err(|fault| in_file(path, &fault))
@@ -93,25 +140,4 @@ fn load<T: Stored>(path: &Path) -> Result<T, Error> {
 
 fn in_file(path: &Path, fault: &dyn Display) -> Error {
     Error::Server(format!("{}: {fault}", path.display()))
-}
-
-#[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-    })
 }

@@ -4,7 +4,10 @@
 
 mod aggregates;
 mod groups;
+#[cfg(unix)]
+mod hosts;
 mod identity;
+mod operation;
 mod program;
 mod proxy;
 mod recovery;

@@ -12,12 +12,12 @@ use phe_cloud::{Client, Directory, KeyFile, Mode, Reading, Refusal, SigningKey, 
 use crate::serving::{HEALTH, exchange};
 use crate::world::*;
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_keyhole-cloud");
+pub(crate) const PROGRAM: &str = env!("CARGO_BIN_EXE_keyhole-cloud");
 
 /// Dropping it sends SIGKILL.
-struct Process {
-    child: Child,
-    url: String,
+pub(crate) struct Process {
+    pub(crate) child: Child,
+    pub(crate) url: String,
 }
 
 impl Process {
@@ -28,7 +28,7 @@ impl Process {
         Self::spawn(command.args(["--database", &world.database.name, "--log", "error"]))
     }
 
-    fn spawn(command: &mut Command) -> Self {
+    pub(crate) fn spawn(command: &mut Command) -> Self {
         let mut child =
             command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(child.stdout.take().unwrap()).lines().next();
@@ -36,7 +36,19 @@ impl Process {
         Self { child, url }
     }
 
-    fn client(&self, world: &World, file: &str) -> Client {
+    /// Sends SIGTERM, and checks that the exit is clean. The limit only turns a hang into a failure.
+    #[cfg(unix)]
+    pub(crate) fn terminate(&mut self) {
+        let terminate = format!("kill -TERM {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &terminate]).status().unwrap().success());
+        let exit = (0..6000).find_map(|_| {
+            sleep(Duration::from_millis(10));
+            self.child.try_wait().unwrap()
+        });
+        assert!(exit.expect("it didn't stop").success());
+    }
+
+    pub(crate) fn client(&self, world: &World, file: &str) -> Client {
         world.connect(file, &self.url, &impatient()).unwrap()
     }
 }
@@ -139,9 +151,7 @@ fn the_program_needs_no_configuration_logs_json_and_stops_cleanly() {
     assert!(exchange(&server.url, HEALTH).starts_with("HTTP/1.1 200"));
     assert!(folder.path().join("keyhole-cloud.db").exists());
 
-    let terminate = format!("kill -TERM {}", server.child.id());
-    assert!(Command::new("sh").args(["-c", &terminate]).status().unwrap().success());
-    assert!(server.child.wait().unwrap().success());
+    server.terminate();
     let log = BufReader::new(server.child.stderr.take().unwrap()).lines();
     let log: Vec<serde_json::Value> =
         log.map(|line| serde_json::from_str(&line.unwrap()).unwrap()).collect();

@@ -12,9 +12,17 @@ use crate::world::*;
 
 /// Sends bytes, and reads until the server closes the connection.
 pub(crate) fn exchange(url: &str, request: &[u8]) -> String {
+    finish(begin(url, request))
+}
+
+pub(crate) fn begin(url: &str, request: &[u8]) -> TcpStream {
     let mut socket = TcpStream::connect(url.trim_start_matches("http://")).unwrap();
-    socket.set_read_timeout(Some(Duration::from_secs(20))).unwrap();
+    socket.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
     socket.write_all(request).unwrap();
+    socket
+}
+
+pub(crate) fn finish(mut socket: TcpStream) -> String {
     let mut response = Vec::new();
     if let Err(error) = socket.read_to_end(&mut response) {
         // A server that leaves some of a request unread resets the connection.
@@ -24,6 +32,11 @@ pub(crate) fn exchange(url: &str, request: &[u8]) -> String {
 }
 
 pub(crate) const HEALTH: &[u8] = b"GET /health HTTP/1.1\r\nhost: a\r\nconnection: close\r\n\r\n";
+
+/// The status of `GET /health`.
+pub(crate) fn health(url: &str) -> u16 {
+    exchange(url, HEALTH)[9..12].parse().unwrap()
+}
 
 fn post(route: &str, rest: &str) -> Vec<u8> {
     format!("POST {route} HTTP/1.1\r\nhost: a\r\nconnection: close\r\n{rest}").into()

@@ -9,37 +9,24 @@
 //! unbalances the tree. The caller holds the stream's lock while it writes.
 
 use std::collections::HashMap;
-use std::vec::IntoIter;
 
 use ec_phe::{Ciphertext, Mode, RekeyToken};
 use envelope::Id;
 use fe_core::Stored;
+use service::db::Db;
 
-use crate::error::Result;
+use super::nodes::{END, Node, Nodes, after};
 use crate::protocol::field::Blob;
 use crate::protocol::messages::{Row, Span, Tag};
 use crate::server::ciphertexts::{add, decode, rekey_all};
-use crate::server::store::{Cell, Db, FromRow, damaged, params};
+use crate::server::failure::{Result, damaged};
 
 /// A query decodes about this many sums on each level, and decoding is most of its time.
 const MAX_CHILDREN: usize = 8;
-/// Past every place.
-const END: &[u8] = &[0xff; size_of::<Tag>() + 10];
 const REKEY_PAGE: usize = 512;
 
 pub(crate) struct Tree {
-    stream: Id,
-    epoch: u32,
-}
-
-pub(crate) struct Node {
-    pub(crate) place: Blob,
-    pub(crate) readings: u64,
-    children: usize,
-    /// Empty in a block.
-    pub(crate) sealed_time: Blob,
-    /// Empty in a block that has lost all its readings.
-    pub(crate) total: Blob,
+    nodes: Nodes,
 }
 
 /// What a query needs to know before it descends.
@@ -67,32 +54,38 @@ pub(crate) fn places(span: &Span) -> (Blob, Blob) {
 }
 
 impl Tree {
-    pub(crate) fn new(stream: Id, epoch: u32) -> Self {
-        Self { stream, epoch }
+    pub(super) fn new(stream: Id, epoch: u32) -> Self {
+        Self { nodes: Nodes { stream, epoch } }
     }
 
-    /// Adds readings, whose serial numbers start at `serial`.
+    /// Adds readings, whose serial numbers start at `serial`. `values` are theirs, decoded.
     pub(crate) fn insert<M: Mode>(
         &self,
         db: &mut Db,
         serial: u64,
-        rows: Vec<((Tag, Row), Ciphertext<M>)>,
+        rows: &[(Tag, Row)],
+        values: &[Ciphertext<M>],
     ) -> Result<()> {
-        let height = self.height(db)?;
+        let height = self.nodes.height(db)?;
         let (mut nodes, mut growth, mut known) = (Vec::new(), Vec::new(), Known::new());
-        for (((tag, row), value), serial) in rows.into_iter().zip(serial..) {
+        for (((tag, row), value), serial) in rows.iter().zip(values).zip(serial..) {
             let place = [&tag[..], &serial.to_be_bytes()].concat();
             known.insert(row.value.clone(), value.clone());
-            growth.push(Growth { place: place.clone(), readings: 1, total: value, nodes: 1 });
+            growth.push(Growth {
+                place: place.clone(),
+                readings: 1,
+                total: value.clone(),
+                nodes: 1,
+            });
             nodes.push(Node {
                 place,
                 readings: 1,
                 children: 0,
                 sealed_time: row.time.to_vec(),
-                total: row.value,
+                total: row.value.clone(),
             });
         }
-        self.put(db, 0, &nodes)?;
+        self.nodes.put(db, 0, &nodes)?;
         growth.sort_by_cached_key(|growth| growth.place.clone());
         for level in 1..=height {
             growth = self.absorb(db, level, growth, &mut known)?;
@@ -131,7 +124,7 @@ impl Tree {
                 let old = (block.readings > 0).then(|| decode(&block.total));
                 block.total = add(old.transpose()?, &growth.total)?.to_bytes();
                 block.readings += growth.readings;
-                self.put(db, level, &[block])?;
+                self.nodes.put(db, level, &[block])?;
                 growth.nodes = 0;
             }
             grown.push(growth);
@@ -148,7 +141,7 @@ impl Tree {
         end: &[u8],
         known: &mut Known<M>,
     ) -> Result<usize> {
-        let all = self.between(db, level - 1, start, end, i64::MAX)?;
+        let all = self.nodes.between(db, level - 1, start, end, i64::MAX)?;
         let count = all.len().div_ceil(MAX_CHILDREN).max(1);
         let mut blocks = Vec::new();
         for index in 0..count {
@@ -169,19 +162,26 @@ impl Tree {
                 total,
             });
         }
-        self.put(db, level, &blocks)?;
+        self.nodes.put(db, level, &blocks)?;
         Ok(count)
     }
 
-    /// Deletes the readings in `span`, and gives their number.
-    pub(crate) fn delete<M: Mode>(&self, db: &mut Db, span: &Span) -> Result<u64> {
-        let ((start, end), height) = (places(span), self.height(db)?);
-        // No reading's place is a bare tag, so `>` misses none, and it spares a block at `start`.
-        let cut = |db: &mut Db, level: u32| {
-            let sql = "DELETE FROM nodes
-                WHERE stream = $1 AND epoch = $2 AND level = $3 AND place > $4 AND place < $5";
-            db.execute(sql, &params![&self.stream, self.epoch, level, &start, &end])
-        };
+    /// Deletes the readings in `span`, or only the first `most`, and gives their number.
+    pub(crate) fn delete<M: Mode>(
+        &self,
+        db: &mut Db,
+        span: &Span,
+        most: Option<u32>,
+    ) -> Result<u64> {
+        let ((start, mut end), height) = (places(span), self.nodes.height(db)?);
+        if let Some(most) = most
+            && let Some(last) = self.readings(db, &start, &end, most as usize)?.pop()
+        {
+            end = after(&last.place);
+        }
+        // No reading's place is `start` or `end`. A block at `start` is spared.
+        let first = after(&start);
+        let cut = |db: &mut Db, level: u32| self.nodes.delete(db, level, [&first, &end], u64::MAX);
         let deleted = cut(db, 0)?;
         if deleted == 0 {
             return Ok(0);
@@ -202,25 +202,25 @@ impl Tree {
 
     /// Moves every reading and block to the token's new key.
     pub(crate) fn rekey<M: Mode>(&self, db: &mut Db, token: &RekeyToken<M>) -> Result<()> {
-        for level in 0..=self.height(db)? {
+        for level in 0..=self.nodes.height(db)? {
             let mut start = Blob::new();
             loop {
-                let mut nodes = self.between(db, level, &start, END, REKEY_PAGE as i64)?;
+                let mut nodes = self.nodes.between(db, level, &start, END, REKEY_PAGE as i64)?;
                 let Some(last) = nodes.last() else { break };
-                start = [&last.place[..], &[0]].concat();
+                start = after(&last.place);
                 nodes.retain(|node| node.readings > 0);
                 rekey_all(token, nodes.iter_mut().map(|node| &mut node.total))?;
-                self.put(db, level, &nodes)?;
+                self.nodes.put(db, level, &nodes)?;
             }
         }
         Ok(())
     }
 
     pub(crate) fn outline(&self, db: &mut Db) -> Result<Outline> {
-        let first = self.between(db, 0, &[], END, 1)?.pop();
-        let last = self.at_or_before(db, 0, END)?;
+        let first = self.nodes.between(db, 0, &[], END, 1)?.pop();
+        let last = self.nodes.at_or_before(db, 0, END)?;
         Ok(Outline {
-            height: self.height(db)?,
+            height: self.nodes.height(db)?,
             ends: first.zip(last).map(|(first, last)| (first.place, last.place)),
         })
     }
@@ -249,10 +249,10 @@ impl Tree {
         found: &mut Vec<Node>,
     ) -> Result<()> {
         if level == 0 {
-            found.extend(self.between(db, 0, low.max(start), high.min(end), i64::MAX)?);
+            found.extend(self.nodes.between(db, 0, low.max(start), high.min(end), i64::MAX)?);
             return Ok(());
         }
-        let blocks = self.between(db, level, low, high, i64::MAX)?;
+        let blocks = self.nodes.between(db, level, low, high, i64::MAX)?;
         let mut blocks = blocks.into_iter().peekable();
         while let Some(block) = blocks.next() {
             let next = blocks.peek().map_or(high, |next| &next.place);
@@ -268,71 +268,24 @@ impl Tree {
         Ok(())
     }
 
-    /// The first `limit` nodes from `start`, and before `end`.
-    pub(crate) fn between(
+    /// The first `limit` readings from the place `start`, and before `end`.
+    pub(crate) fn readings(
         &self,
         db: &mut Db,
-        level: u32,
         start: &[u8],
         end: &[u8],
-        limit: i64,
+        limit: usize,
     ) -> Result<Vec<Node>> {
-        // SQLite compiles a statement again for each new limit, unless the limit is an expression.
-        let sql = "SELECT place, readings, children, sealed_time, total FROM nodes
-            WHERE stream = $1 AND epoch = $2 AND level = $3 AND place >= $4 AND place < $5
-            ORDER BY place LIMIT CAST($6 AS BIGINT)";
-        db.all(sql, &params![&self.stream, self.epoch, level, start, end, limit])
-    }
-
-    fn at_or_before(&self, db: &mut Db, level: u32, place: &[u8]) -> Result<Option<Node>> {
-        let sql = "SELECT place, readings, children, sealed_time, total FROM nodes
-            WHERE stream = $1 AND epoch = $2 AND level = $3 AND place <= $4
-            ORDER BY place DESC LIMIT 1";
-        db.first(sql, &params![&self.stream, self.epoch, level, place])
+        self.nodes.between(db, 0, start, end, limit as i64)
     }
 
     fn block_at(&self, db: &mut Db, level: u32, place: &[u8]) -> Result<Node> {
-        let block = self.at_or_before(db, level, place)?;
+        let block = self.nodes.at_or_before(db, level, place)?;
         block.ok_or_else(|| damaged("a level has no first block"))
     }
 
     fn next_place(&self, db: &mut Db, level: u32, place: &[u8]) -> Result<Blob> {
-        let next = self.between(db, level, &[place, &[0]].concat(), END, 1)?.pop();
+        let next = self.nodes.between(db, level, &after(place), END, 1)?.pop();
         Ok(next.map_or_else(|| END.to_vec(), |next| next.place))
-    }
-
-    fn height(&self, db: &mut Db) -> Result<u32> {
-        let sql = "SELECT level FROM nodes WHERE stream = $1 AND epoch = $2
-            ORDER BY level DESC LIMIT 1";
-        Ok(db.first(sql, &params![&self.stream, self.epoch])?.unwrap_or(0))
-    }
-
-    fn put(&self, db: &mut Db, level: u32, nodes: &[Node]) -> Result<()> {
-        let sql = [
-            "INSERT INTO nodes",
-            "ON CONFLICT (stream, epoch, level, place) DO UPDATE
-             SET readings = excluded.readings, children = excluded.children, total = excluded.total",
-        ];
-        let mut rows = Vec::new();
-        for node in nodes {
-            rows.push(params![
-                &self.stream,
-                self.epoch,
-                level,
-                &node.place,
-                node.readings,
-                node.children,
-                &node.sealed_time,
-                &node.total
-            ]);
-        }
-        db.insert(sql, &rows)
-    }
-}
-
-impl FromRow for Node {
-    fn take(row: &mut IntoIter<Cell>) -> Result<Self> {
-        let (place, readings, children, sealed_time, total) = FromRow::take(row)?;
-        Ok(Self { place, readings, children, sealed_time, total })
     }
 }

@@ -5,36 +5,38 @@
 
 use ec_phe::{Mode, RekeyToken};
 use envelope::Id;
+use service::db::Db;
 
-use super::access::Stream;
 use super::queries::Planner;
-use crate::error::{Refusal, Result};
-use crate::protocol::field::Blob;
+use crate::error::Refusal;
 use crate::protocol::messages::{BucketsPage, CloseBuckets, ClosedBuckets, Scope};
 use crate::server::call::Call;
-use crate::server::ciphertexts::{Budget, Terms, rekey_all, totals};
-use crate::server::store::{Db, Lock, params};
+use crate::server::ciphertexts::{Budget, rekey_all, totals};
+use crate::server::db::Lock;
+use crate::server::db::buckets::{self, ClosedSum};
+use crate::server::db::streams::Stream;
+use crate::server::failure::{Result, refuse};
 
 const PAGE: usize = 256;
 
 pub(crate) fn close(call: &mut Call<'_>, request: CloseBuckets) -> Result<u64> {
-    let caller = call.caller;
+    let (caller, quotas) = (call.caller, call.cloud.quotas);
     call.write(Lock::Stream(request.stream), |db| {
         let stream = Stream::owned(db, request.stream, caller)?;
         let min_count = stream.settings.min_count;
         let min_count =
-            min_count.ok_or_else(|| Refusal::Conflict.because("the stream has no grid"))?;
+            min_count.ok_or_else(|| refuse(Refusal::Conflict, "the stream has no grid"))?;
         let mut planner = Planner::new(db, &stream, request.buckets.len(), false)?;
         if !request.buckets.is_sorted_by(|(a, early), (b, late)| {
             a < b && early.iter().zip(late).all(|(early, late)| early.last < late.first)
         }) {
-            return Err(Refusal::Malformed.because("buckets must be in order, and not overlap"));
+            return Err(refuse(Refusal::Malformed, "buckets must be in order, and not overlap"));
         }
 
         let (mut closed, mut labels, mut terms) = (0, Vec::new(), Vec::new());
         for (label, spans) in &request.buckets {
             stream.check_spans(spans)?;
-            if !held(db, stream.id, *label)?.is_empty() {
+            if !buckets::terms(db, stream.id, *label)?.is_empty() {
                 closed += 1;
                 continue;
             }
@@ -43,7 +45,7 @@ pub(crate) fn close(call: &mut Call<'_>, request: CloseBuckets) -> Result<u64> {
             // A grantee gets the epochs added up, and a closed bucket can't be taken back.
             let limit = stream.settings.split.max_terms();
             if readings > limit {
-                return Err(Refusal::Overflow.because(format!(
+                return Err(refuse(Refusal::Overflow, format!(
                     "a bucket has {readings} readings, and the stream's split allows {limit} terms"
                 )));
             }
@@ -53,55 +55,49 @@ pub(crate) fn close(call: &mut Call<'_>, request: CloseBuckets) -> Result<u64> {
             }
         }
         let totals = totals(stream.settings, None, &terms)?;
-        let mut rows = Vec::new();
-        for ((label, terms), total) in labels.iter().zip(&terms).zip(&totals) {
-            for (terms, (epoch, sum)) in terms.iter().zip(&total.sums) {
-                rows.push(params![&stream.id, *label, *epoch, terms.readings, sum]);
+        let mut sums = Vec::new();
+        for ((&label, terms), total) in labels.iter().zip(&terms).zip(&totals) {
+            for (terms, (epoch, total)) in terms.iter().zip(&total.sums) {
+                sums.push(ClosedSum { label, epoch: *epoch, readings: terms.readings, total });
             }
         }
-        db.insert(["INSERT INTO buckets", ""], &rows)?;
+        quotas.allow_closed_sums(db, caller, sums.len() as u64)?;
+        db.check_room()?;
+        buckets::insert(db, stream.id, &sums)?;
         Ok(closed + labels.len() as u64)
     })
 }
 
 pub(crate) fn closed(call: &mut Call<'_>, request: ClosedBuckets) -> Result<BucketsPage> {
     let (mut labels, mut terms, mut next) = (Vec::new(), Vec::new(), None);
-    let (stream, permit) = call.read(|db| {
-        let (stream, permit) = Stream::readable(db, request.target, call.caller)?;
-        match permit.as_ref().map(|permit| &permit.scope) {
+    let (stream, grant) = call.read(|db| {
+        let (stream, grant) = Stream::readable(db, request.target, call.caller)?;
+        match grant.as_ref().map(|grant| &grant.scope) {
             None => {}
             Some(&Scope::Buckets { first, last })
                 if first <= request.first && request.last <= last => {}
-            Some(_) => return Err(Refusal::Forbidden.because("the buckets are outside the grant")),
+            Some(_) => return Err(refuse(Refusal::Forbidden, "the buckets are outside the grant")),
         }
-        let (mut budget, mut sums) = (Budget::new(stream.settings, permit.is_some()), 0);
-        let sql = "SELECT DISTINCT label FROM buckets
-            WHERE stream = $1 AND label >= $2 AND label <= $3 ORDER BY label LIMIT $4";
-        for label in db.all(sql, &params![&stream.id, request.first, request.last, PAGE + 1])? {
+        let (mut budget, mut sums) = (Budget::new(stream.settings, grant.is_some()), 0);
+        for label in buckets::labels(db, stream.id, [request.first, request.last], PAGE + 1)? {
             if sums >= PAGE || budget.half_spent() {
                 next = Some(label);
                 break;
             }
-            let epochs = held(db, stream.id, label)?;
+            let epochs = buckets::terms(db, stream.id, label)?;
             epochs.iter().try_for_each(|terms| budget.spend(terms))?;
             sums += epochs.len();
             labels.push(label);
             terms.push(epochs);
         }
-        Ok((stream, permit))
+        Ok((stream, grant))
     })?;
-    let totals = totals(stream.settings, permit.as_ref(), &terms)?;
+    let totals = totals(stream.settings, grant.as_ref(), &terms)?;
     let buckets = labels.into_iter().zip(totals).collect();
     Ok(BucketsPage { buckets, next })
 }
 
-fn held(db: &mut Db, stream: Id, label: i64) -> Result<Vec<Terms>> {
-    let sql = "SELECT epoch, readings, total FROM buckets WHERE stream = $1 AND label = $2";
-    let terms = |(epoch, readings, total)| Terms { epoch, readings, totals: vec![total] };
-    Ok(db.all(sql, &params![&stream, label])?.into_iter().map(terms).collect())
-}
-
-pub(crate) fn rekey<M: Mode>(
+pub(super) fn rekey<M: Mode>(
     db: &mut Db,
     stream: Id,
     epoch: u32,
@@ -109,14 +105,10 @@ pub(crate) fn rekey<M: Mode>(
 ) -> Result<()> {
     let mut start = Some(i64::MIN);
     while let Some(first) = start {
-        let sql = "SELECT label, total FROM buckets
-            WHERE stream = $1 AND epoch = $2 AND label >= $3 ORDER BY label LIMIT $4";
-        let mut rows: Vec<(i64, Blob)> = db.all(sql, &params![&stream, epoch, first, PAGE])?;
+        let mut rows = buckets::totals(db, stream, epoch, first, PAGE)?;
         rekey_all(token, rows.iter_mut().map(|(_, total)| total))?;
         for (label, total) in &rows {
-            let sql =
-                "UPDATE buckets SET total = $4 WHERE stream = $1 AND label = $2 AND epoch = $3";
-            db.execute(sql, &params![&stream, *label, epoch, total])?;
+            buckets::set_total(db, stream, epoch, *label, total)?;
         }
         start = rows.last().and_then(|(label, _)| label.checked_add(1));
     }

@@ -1,8 +1,9 @@
-//! The rules of each request.
+//! The rules of each request. The SQL is in `db`.
 
-pub(super) mod access;
+mod access;
 pub(super) mod appends;
 pub(super) mod buckets;
+pub(super) mod deletions;
 pub(super) mod groups;
 pub(super) mod offers;
 pub(super) mod queries;

@@ -2,34 +2,35 @@
 
 use fe_core::Stored;
 use platform::parallel;
+use service::db::Db;
 
-use super::access::Stream;
-use crate::error::{Refusal, Result};
+use crate::error::Refusal;
 use crate::protocol::limits::{MAX_BATCH, MAX_SPANS, MAX_SUMS};
 use crate::protocol::messages::{
     CloudGrant, Readings, ReadingsPage, Row, Scope, Span, Sums, Total,
 };
-use crate::server::call::{Call, check_size};
+use crate::server::call::Call;
 use crate::server::ciphertexts::{Budget, Terms, decode, token, totals};
+use crate::server::db::streams::Stream;
 use crate::server::db::tree::{Outline, places};
-use crate::server::store::{Db, damaged};
+use crate::server::failure::{Result, check_size, damaged, refuse};
 
 /// The readings of a page that must be re-encrypted one by one.
 const REENCRYPTED_PAGE: usize = 256;
 
 pub(crate) fn sums(call: &mut Call<'_>, request: Sums) -> Result<Vec<Total>> {
-    let (stream, permit, terms) = call.read(|db| {
-        let (stream, permit) = Stream::readable(db, request.target, call.caller)?;
-        let mut planner = Planner::new(db, &stream, request.ranges.len(), permit.is_some())?;
+    let (stream, grant, terms) = call.read(|db| {
+        let (stream, grant) = Stream::readable(db, request.target, call.caller)?;
+        let mut planner = Planner::new(db, &stream, request.ranges.len(), grant.is_some())?;
         let mut terms = Vec::new();
         for spans in &request.ranges {
             stream.check_spans(spans)?;
             for (epoch, span) in spans.iter().enumerate() {
-                check_scope(permit.as_ref(), epoch, span)?;
+                check_scope(grant.as_ref(), epoch, span)?;
             }
             terms.push(planner.terms(db, spans)?);
         }
-        Ok((stream, permit, terms))
+        Ok((stream, grant, terms))
     })?;
     if request.counts_only {
         let count = |epochs: &Vec<Terms>| Total {
@@ -38,11 +39,11 @@ pub(crate) fn sums(call: &mut Call<'_>, request: Sums) -> Result<Vec<Total>> {
         };
         return Ok(terms.iter().map(count).collect());
     }
-    totals(stream.settings, permit.as_ref(), &terms)
+    totals(stream.settings, grant.as_ref(), &terms)
 }
 
 /// Finds the nodes that a request's ranges need, and refuses if they are too many.
-pub(crate) struct Planner<'a> {
+pub(super) struct Planner<'a> {
     stream: &'a Stream,
     outlines: Vec<Outline>,
     budget: Budget,
@@ -51,7 +52,7 @@ pub(crate) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub(crate) fn new(
+    pub(super) fn new(
         db: &mut Db,
         stream: &'a Stream,
         ranges: usize,
@@ -68,7 +69,7 @@ impl<'a> Planner<'a> {
         })
     }
 
-    pub(crate) fn terms(&mut self, db: &mut Db, spans: &[Span]) -> Result<Vec<Terms>> {
+    pub(super) fn terms(&mut self, db: &mut Db, spans: &[Span]) -> Result<Vec<Terms>> {
         let mut epochs = Vec::new();
         for ((epoch, span), outline) in (0..).zip(spans).zip(&self.outlines) {
             let nodes = self.stream.tree(epoch).cover(db, outline, span)?;
@@ -90,22 +91,22 @@ impl<'a> Planner<'a> {
 
 pub(crate) fn readings(call: &mut Call<'_>, request: Readings) -> Result<ReadingsPage> {
     let Readings { epoch, span, .. } = request;
-    let (permit, mut nodes, next) = call.read(|db| {
-        let (stream, permit) = Stream::readable(db, request.target, call.caller)?;
+    let (grant, mut nodes, next) = call.read(|db| {
+        let (stream, grant) = Stream::readable(db, request.target, call.caller)?;
         if epoch >= stream.epochs {
-            return Err(Refusal::Malformed.because("the stream has no such epoch"));
+            return Err(refuse(Refusal::Malformed, "the stream has no such epoch"));
         }
-        check_scope(permit.as_ref(), epoch as usize, &span)?;
-        let page = if permit.is_some() { REENCRYPTED_PAGE } else { MAX_BATCH };
+        check_scope(grant.as_ref(), epoch as usize, &span)?;
+        let page = if grant.is_some() { REENCRYPTED_PAGE } else { MAX_BATCH };
         let (start, end) = places(&span);
         // Whatever the client gives as its position, the page stays within the span.
         let start = start.max(request.from);
-        let mut nodes = stream.tree(epoch).between(db, 0, &start, &end, page as i64 + 1)?;
+        let mut nodes = stream.tree(epoch).readings(db, &start, &end, page + 1)?;
         let next = (nodes.len() > page).then(|| nodes.swap_remove(page).place);
-        Ok((permit, nodes, next))
+        Ok((grant, nodes, next))
     })?;
-    if let Some(permit) = permit {
-        let token = token(&permit, epoch)?;
+    if let Some(grant) = grant {
+        let token = token(&grant, epoch)?;
         let reencrypt = |index: usize| -> Result<_> {
             Ok(token.apply(&decode(&nodes[index].total)?)?.to_bytes())
         };
@@ -124,16 +125,16 @@ pub(crate) fn readings(call: &mut Call<'_>, request: Readings) -> Result<Reading
     Ok(ReadingsPage { rows, next })
 }
 
-fn check_scope(permit: Option<&CloudGrant>, epoch: usize, span: &Span) -> Result<()> {
+fn check_scope(grant: Option<&CloudGrant>, epoch: usize, span: &Span) -> Result<()> {
     let within = |granted: &Span| granted.first <= span.first && span.last <= granted.last;
-    match permit.map(|permit| &permit.scope) {
+    match grant.map(|grant| &grant.scope) {
         None => Ok(()),
         Some(Scope::Readings { spans }) if spans.get(epoch).is_some_and(within) => Ok(()),
         Some(Scope::Readings { .. }) => {
-            Err(Refusal::Forbidden.because("the range reaches outside the grant"))
+            Err(refuse(Refusal::Forbidden, "the range reaches outside the grant"))
         }
         Some(Scope::Buckets { .. }) => {
-            Err(Refusal::Forbidden.because("the grant is for closed buckets only"))
+            Err(refuse(Refusal::Forbidden, "the grant is for closed buckets only"))
         }
     }
 }

@@ -1,22 +1,22 @@
-//! Creating and deleting a stream, and changing its keys and grants.
+//! Creating a stream, and changing its keys and grants.
 
 use std::collections::HashSet;
 
 use ec_phe::{Mode, PublicKey, Recipient, RekeyToken, ShareToken, Sharing};
-use envelope::Id;
 use fe_core::Stored;
 use platform::parallel;
+use service::db::Db;
 
-use super::access::{Stream, in_mode, missing, stale};
+use super::access::{missing, stale};
 use super::buckets;
-use crate::error::{Refusal, Result};
-use crate::protocol::field::Field;
+use crate::error::Refusal;
 use crate::protocol::limits::{MAX_EPOCHS, MAX_GRANTS};
-use crate::protocol::messages::{
-    CloudGrant, Configure, DeleteStream, GetStream, Scope, StreamState,
-};
-use crate::server::call::{Call, check_size};
-use crate::server::store::{Db, Lock, params};
+use crate::protocol::messages::{CloudGrant, Configure, GetStream, Scope, StreamState};
+use crate::server::call::Call;
+use crate::server::ciphertexts::in_mode;
+use crate::server::db::streams::{self, Stream};
+use crate::server::db::{Lock, grants};
+use crate::server::failure::{Result, check_size, refuse};
 
 /// Enough for every epoch's index key. It keeps a page of offers within a reply.
 const MAX_NOTE_LEN: usize = 12 << 10;
@@ -24,7 +24,7 @@ const MAX_NOTE_LEN: usize = 12 << 10;
 pub(crate) fn configure(call: &mut Call<'_>, request: Configure) -> Result<()> {
     check_size("the number of epochs", request.keys.len(), MAX_EPOCHS)?;
     check_size("the number of grants", request.grants.len(), MAX_GRANTS)?;
-    let (caller, id) = (call.caller, request.stream);
+    let (caller, quotas, id) = (call.caller, call.cloud.quotas, request.stream);
     // The pairings come after the cheap refusals, and before the lock.
     if !is_due(call.read(|db| Stream::find_owned(db, id, caller))?.as_ref(), &request)? {
         return Ok(());
@@ -37,9 +37,18 @@ pub(crate) fn configure(call: &mut Call<'_>, request: Configure) -> Result<()> {
             return Ok(());
         }
         if let Some(old) = &old {
+            // On a full disk, an owner can still revoke.
+            if request.grants.len() > grants::count(db, id)? {
+                db.check_room()?;
+            }
             in_mode!(request.settings, change_keys(db, old, &request))?;
+        } else {
+            quotas.allow_stream(db, caller)?;
+            db.check_room()?;
+            // A deletion in steps that was cut short may have left rows under this id.
+            streams::delete(db, id, u64::MAX)?;
         }
-        save(db, caller, old.map_or(0, |old| old.epochs), &request)
+        streams::save(db, caller, old.map_or(0, |old| old.epochs), &request)
     })
 }
 
@@ -56,7 +65,7 @@ fn is_due(old: Option<&Stream>, request: &Configure) -> Result<bool> {
 
 /// Checks all that doesn't depend on what the cloud holds.
 fn check<M: Mode>(request: &Configure) -> Result<()> {
-    let malformed = |rule| Err(Refusal::Malformed.because(rule));
+    let malformed = |rule| Err(refuse(Refusal::Malformed, rule));
     if request.keys.is_empty() {
         return malformed("a stream has at least one epoch");
     }
@@ -83,24 +92,24 @@ fn check<M: Mode>(request: &Configure) -> Result<()> {
         return malformed("only a stream in sharing mode has grants");
     }
     let mut ids = HashSet::new();
-    if !request.grants.iter().all(|permit| ids.insert(permit.id)) {
+    if !request.grants.iter().all(|grant| ids.insert(grant.id)) {
         return malformed("two grants have one id");
     }
     let keys = request.keys.iter().map(|key| PublicKey::from_bytes(key));
     let keys = keys.collect::<Result<Vec<_>, _>>()?;
-    let permit = |index: usize| check_permit(&request.grants[index], &keys);
-    parallel::map(request.grants.len(), 1, permit).into_iter().collect()
+    let grant = |index: usize| check_grant(&request.grants[index], &keys);
+    parallel::map(request.grants.len(), 1, grant).into_iter().collect()
 }
 
-fn check_permit(permit: &CloudGrant, keys: &[PublicKey<Sharing>]) -> Result<()> {
-    check_size("the length of a grant's note", permit.note.len(), MAX_NOTE_LEN)?;
-    fe_core::Error::check_range("a group's generation", permit.generation, 0..=u32::MAX.into())?;
-    let uncovered = matches!(&permit.scope, Scope::Readings { spans } if spans.len() != keys.len());
-    if uncovered || permit.tokens.len() != keys.len() {
-        return Err(Refusal::Malformed.because("a grant must cover every epoch"));
+fn check_grant(grant: &CloudGrant, keys: &[PublicKey<Sharing>]) -> Result<()> {
+    check_size("the length of a grant's note", grant.note.len(), MAX_NOTE_LEN)?;
+    fe_core::Error::check_range("a group's generation", grant.generation, 0..=u32::MAX.into())?;
+    let uncovered = matches!(&grant.scope, Scope::Readings { spans } if spans.len() != keys.len());
+    if uncovered || grant.tokens.len() != keys.len() {
+        return Err(refuse(Refusal::Malformed, "a grant must cover every epoch"));
     }
-    let recipient = Recipient::from_bytes(&permit.recipient)?;
-    for (token, key) in permit.tokens.iter().zip(keys) {
+    let recipient = Recipient::from_bytes(&grant.recipient)?;
+    for (token, key) in grant.tokens.iter().zip(keys) {
         ShareToken::from_bytes(token)?.verify(key, &recipient)?;
     }
     Ok(())
@@ -108,7 +117,7 @@ fn check_permit(permit: &CloudGrant, keys: &[PublicKey<Sharing>]) -> Result<()> 
 
 /// An epoch that exists keeps its key, unless the request has the token that leads to the new one.
 fn change_keys<M: Mode>(db: &mut Db, old: &Stream, request: &Configure) -> Result<()> {
-    let conflict = |rule| Err(Refusal::Conflict.because(rule));
+    let conflict = |rule| Err(refuse(Refusal::Conflict, rule));
     if request.settings != old.settings || request.keys.len() < old.epochs as usize {
         return conflict("a stream keeps its settings and its epochs");
     }
@@ -116,7 +125,7 @@ fn change_keys<M: Mode>(db: &mut Db, old: &Stream, request: &Configure) -> Resul
         return conflict("the epoch to re-key doesn't exist");
     }
     for (epoch, wanted) in (0..old.epochs).zip(&request.keys) {
-        let held = old.public_key(db, epoch)?;
+        let held = streams::public_key(db, old.id, epoch)?;
         match request.rekeys.iter().find(|(target, _)| *target == epoch) {
             Some((_, token)) => {
                 let token = RekeyToken::<M>::from_bytes(token)?;
@@ -125,31 +134,11 @@ fn change_keys<M: Mode>(db: &mut Db, old: &Stream, request: &Configure) -> Resul
                 }
                 old.tree(epoch).rekey(db, &token)?;
                 buckets::rekey(db, old.id, epoch, &token)?;
-                let sql = "UPDATE epochs SET public_key = $3 WHERE stream = $1 AND epoch = $2";
-                db.execute(sql, &params![&old.id, epoch, wanted])?;
+                streams::set_public_key(db, old.id, epoch, wanted)?;
             }
             _ if held != *wanted => return conflict("an epoch's key changes only by a re-key"),
             _ => {}
         }
-    }
-    Ok(())
-}
-
-fn save(db: &mut Db, owner: Id, old_epochs: u32, request: &Configure) -> Result<()> {
-    let (id, settings) = (&request.stream, &request.settings.encode());
-    let sql = "INSERT INTO streams VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO UPDATE
-        SET revision = excluded.revision, serial = excluded.serial, epochs = excluded.epochs";
-    let epochs = request.keys.len();
-    db.execute(sql, &params![id, &owner, &request.revision, request.serial, settings, epochs])?;
-    for (epoch, key) in request.keys.iter().enumerate().skip(old_epochs as usize) {
-        db.execute("INSERT INTO epochs VALUES ($1, $2, $3, 0)", &params![id, epoch, key])?;
-    }
-    db.execute("DELETE FROM permits WHERE stream = $1", &params![id])?;
-    for permit in &request.grants {
-        db.execute(
-            "INSERT INTO permits VALUES ($1, $2, $3, $4, $5)",
-            &params![id, &permit.id, &permit.grantee, permit.generation, &permit.encode()],
-        )?;
     }
     Ok(())
 }
@@ -159,21 +148,7 @@ pub(crate) fn get(call: &mut Call<'_>, request: GetStream) -> Result<Option<Stre
         let Some(stream) = Stream::find_owned(db, request.stream, call.caller)? else {
             return Ok(None);
         };
-        let sql = "SELECT public_key FROM epochs WHERE stream = $1 ORDER BY epoch";
-        let keys = db.all(sql, &params![&stream.id])?;
+        let keys = streams::public_keys(db, stream.id)?;
         Ok(Some(StreamState { revision: stream.revision, serial: stream.serial, keys }))
-    })
-}
-
-pub(crate) fn delete(call: &mut Call<'_>, DeleteStream { stream }: DeleteStream) -> Result<()> {
-    let caller = call.caller;
-    call.write(Lock::Stream(stream), |db| {
-        if Stream::find_owned(db, stream, caller)?.is_some() {
-            for table in ["epochs", "nodes", "receipts", "buckets", "permits"] {
-                db.execute(&format!("DELETE FROM {table} WHERE stream = $1"), &params![&stream])?;
-            }
-            db.execute("DELETE FROM streams WHERE id = $1", &params![&stream])?;
-        }
-        Ok(())
     })
 }

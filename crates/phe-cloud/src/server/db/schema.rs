@@ -1,13 +1,11 @@
 //! The tables, and the steps from each version of them to the next.
 
-use envelope::Id;
-use fe_core::SetupId;
+use service::db::Schema;
 
-use super::{Db, Intent, Lock, Store, params};
-use crate::error::{Error, Result};
+use super::locks::Lock;
 
 /// Step n takes version n to n + 1. A released step never changes. On PostgreSQL a later step must
-/// come after `LOCK TABLE keyhole`, which waits for every transaction that passed [`check_version`].
+/// come after `LOCK TABLE keyhole`, which waits for every transaction that has read the version.
 const MIGRATIONS: [&str; 1] = ["
     CREATE TABLE seen (digest BYTEA NOT NULL PRIMARY KEY, keep_until BIGINT NOT NULL);
     CREATE TABLE streams (
@@ -50,40 +48,6 @@ const MIGRATIONS: [&str; 1] = ["
     );
 "];
 
-const ABOUT: &str = "CREATE TABLE keyhole (version BIGINT NOT NULL, deployment BYTEA NOT NULL)";
-
-/// Brings the database up to date, and gives the id that all its servers share.
-pub(crate) fn migrate(store: &Store) -> Result<SetupId> {
-    store.transaction(Intent::Write(Lock::Schema), |db| {
-        // `IF NOT EXISTS` would need the right to create tables at every start.
-        if !db.has_table("keyhole")? {
-            db.script(ABOUT)?;
-        }
-        let found = db.first("SELECT version, deployment FROM keyhole", &[])?;
-        let (version, id): (usize, Id) = found.unwrap_or_else(|| (0, Id::new(rand::random())));
-        let newest = MIGRATIONS.len();
-        let steps = MIGRATIONS.get(version..).ok_or_else(|| other_version(version))?;
-        if !steps.is_empty() {
-            steps.iter().try_for_each(|step| db.script(step))?;
-            db.script("DELETE FROM keyhole")?;
-            db.execute("INSERT INTO keyhole VALUES ($1, $2)", &params![newest, &id])?;
-        }
-        Ok(SetupId::new(*id.as_bytes()))
-    })
-}
-
-/// Stops a running server from using tables that a newer one has migrated.
-pub(crate) fn check_version(db: &mut Db) -> Result<()> {
-    match db.first("SELECT version FROM keyhole", &[])?.unwrap_or(0) {
-        version if version == MIGRATIONS.len() => Ok(()),
-        version => Err(other_version(version)),
-    }
-}
-
-fn other_version(version: usize) -> Error {
-    let own = MIGRATIONS.len();
-    let remedy = if version > own { "upgrade Keyhole" } else { "restart it" };
-    Error::Server(format!(
-        "the database has schema version {version}, but this server uses {own}: {remedy}"
-    ))
+pub(crate) fn schema() -> Schema {
+    Schema { version_table: "keyhole", migrations: &MIGRATIONS, lock: Lock::Schema.number() }
 }

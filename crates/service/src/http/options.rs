@@ -1,0 +1,73 @@
+//! Where a server listens, and its limits.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustls::crypto::CryptoProvider;
+
+/// Where a server listens, and its limits.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The default is a free port on loopback.
+    pub address: SocketAddr,
+    /// The PEM files of a certificate chain and of its private key, for HTTPS.
+    pub tls: Option<(PathBuf, PathBuf)>,
+    /// The cryptography behind TLS. The process's default is never used.
+    pub provider: Arc<CryptoProvider>,
+    /// Allows listening beyond loopback with no TLS.
+    pub allow_plain_http: bool,
+    /// How long a handshake, a request's head, or its body may take to arrive.
+    pub read_timeout: Duration,
+    /// The handlers that run at once.
+    pub workers: usize,
+    /// The bytes of one request's body.
+    pub max_body_len: u32,
+    /// The bytes of all the bodies over 64 KiB that are held at once. One always fits.
+    pub body_memory: u32,
+    /// The requests that one address may make in a minute.
+    pub rate_limit: Option<NonZeroU32>,
+    /// The proxies whose `X-Forwarded-For` is believed.
+    pub trusted_proxies: Vec<Network>,
+}
+
+impl Options {
+    /// The defaults, for bodies of up to `max_body_len` bytes.
+    pub fn new(max_body_len: u32, provider: Arc<CryptoProvider>) -> Self {
+        Self {
+            address: (Ipv4Addr::LOCALHOST, 0).into(),
+            tls: None,
+            provider,
+            allow_plain_http: false,
+            read_timeout: Duration::from_secs(30),
+            workers: 16,
+            max_body_len,
+            body_memory: 64 << 20,
+            rate_limit: None,
+            trusted_proxies: Vec::new(),
+        }
+    }
+}
+
+/// The addresses that share their first bits with one address.
+#[derive(Clone, Copy, Debug)]
+pub struct Network {
+    /// One address in it.
+    pub address: IpAddr,
+    /// The number of shared bits. More than the address has means all of them.
+    pub prefix_len: u8,
+}
+
+impl Network {
+    pub(super) fn contains(self, other: IpAddr) -> bool {
+        let (shared, bits) = match (self.address, other) {
+            (IpAddr::V4(a), IpAddr::V4(b)) => ((a.to_bits() ^ b.to_bits()).leading_zeros(), 32),
+            (IpAddr::V6(a), IpAddr::V6(b)) => ((a.to_bits() ^ b.to_bits()).leading_zeros(), 128),
+            _ => return false,
+        };
+        shared >= u32::from(self.prefix_len).min(bits)
+    }
+}
