@@ -182,7 +182,6 @@ a,2024-10-28 00:00:00,-7,0
 
 #[test]
 fn clocks_that_disagree_get_a_warning_and_few_requests() {
-    // A request holds the tokens of 1,398 rounds, so the analyst has one refused and makes no more.
     let rows: String = (0..3000).map(|i| format!("{i},{},1\n", 1_500_001_200 + i)).collect();
     let last: String = (0..5).map(|i| format!("{i},1600000000,{i}\n")).collect();
     let output = run_on(&format!("id,when,kwh\n{rows}{last}"), &format!("{COLUMNS} --json"));
@@ -191,11 +190,9 @@ fn clocks_that_disagree_get_a_warning_and_few_requests() {
     let (last, others) = report["rounds"].as_array().unwrap().split_last().unwrap();
     assert_eq!((others.len(), &last["sum"]), (3000, &json!(10)));
     assert!(others.iter().all(|round| round["reason"].as_str().unwrap().contains("a group of 1")));
-    assert!(
-        report["message_bytes"][1].as_u64().unwrap() < 1500 * 3000 * 4,
-        "{}",
-        report["message_bytes"]
-    );
+    // Listing every missing device of every round would take 36 MB, in m2 and again in m5.
+    let bytes: Vec<u64> = serde_json::from_value(report["message_bytes"].clone()).unwrap();
+    assert!(bytes[1] < 2_000_000 && bytes[4] < 8_000_000, "{bytes:?}");
 }
 
 #[test]

@@ -125,7 +125,7 @@ impl<'a> Record<'a> {
     }
 
     fn is_blank(&self) -> bool {
-        self.cells.is_empty() || self.cells().all(str::is_empty)
+        self.cells.trim_start().is_empty() || self.cells().all(str::is_empty)
     }
 
     /// Refuses a stray quote, which makes one cell of the lines below it, and a file that is cut

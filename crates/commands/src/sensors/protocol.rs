@@ -19,6 +19,8 @@ use platform::console::{Result, now};
 
 /// About how many readings go through the protocol at once, well within the limits on messages.
 const BATCH: usize = 8192;
+/// About how many rounds × devices an m5 covers. Each takes room, even if the device is missing.
+const BATCH_CELLS: usize = 1 << 18;
 
 /// What the analyst got for one round.
 #[derive(Clone, Copy)]
@@ -74,7 +76,12 @@ pub(crate) fn run(data: &Data, min_group: usize) -> Result<Run> {
         // Nobody asks for these rounds again, so each batch can have its own database.
         let database = MemoryReadingStore::new();
         deployment.report(data, rounds.clone(), &database, &mut run)?;
-        deployment.analyse(rounds, &database, &mut run)?;
+        deployment.analyse(
+            rounds,
+            &reporters(&data.rounds[first..end], data.devices),
+            &database,
+            &mut run,
+        )?;
         bar.set_position(end as u64);
     }
     Ok(run)
@@ -84,12 +91,21 @@ pub(crate) fn run(data: &Data, min_group: usize) -> Result<Run> {
 /// every device, so rounds with few readings share one.
 fn batch_len(rounds: &[data::Round], epoch: &Epoch) -> usize {
     let mut readings = 0;
-    let batch = rounds.iter().take(Request::max_tokens(epoch)).take_while(|round| {
-        let has_room = readings < BATCH;
-        readings += round.values.len();
-        has_room
-    });
+    let batch =
+        rounds.iter().take(Request::max_tokens(epoch)).enumerate().take_while(|(before, round)| {
+            let has_room = readings < BATCH && before * readings.min(epoch.devices()) < BATCH_CELLS;
+            readings += round.values.len();
+            has_room
+        });
     batch.count()
+}
+
+/// The weight 1 for each device that reported in any of `rounds`, which is no secret from storage or
+/// the analyst. The analyst asks about no others.
+fn reporters(rounds: &[data::Round], devices: usize) -> Vec<i64> {
+    let mut weights = vec![0; devices];
+    rounds.iter().flat_map(|round| &round.values).for_each(|&(device, _)| weights[device] = 1);
+    weights
 }
 
 impl Deployment {
@@ -171,11 +187,14 @@ impl Deployment {
     fn analyse(
         &mut self,
         rounds: RangeInclusive<u64>,
+        weights: &[i64],
         database: &MemoryReadingStore,
         run: &mut Run,
     ) -> Result<()> {
-        let weights = vec![1; self.epoch.devices()];
-        let access = self.ask_owner(Request::access(&weights, rounds.clone()), run)?;
+        if !weights.contains(&1) {
+            return Ok(());
+        }
+        let access = self.ask_owner(Request::access(weights, rounds.clone()), run)?;
 
         let (m4, mut pending) =
             self.analyst.request_readings(&access, rounds, now()?, &mut rand::rng())?;
@@ -196,7 +215,7 @@ impl Deployment {
         }
 
         let wanted = rounds.iter().map(|round| (round.number(), round.missing()));
-        let tokens = self.ask_owner(Request::tokens(&weights, wanted), run)?;
+        let tokens = self.ask_owner(Request::tokens(weights, wanted), run)?;
         let sums: Vec<_> = timed(&mut run.analyst_time, || {
             Ok(parallel::map(rounds.len(), 1, |index| tokens.decrypt(&rounds[index])))
         })?;

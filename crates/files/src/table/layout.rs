@@ -268,7 +268,9 @@ impl Layout<'_> {
             return Err(format!("there are over {MAX_ROWS} readings"));
         }
         let time = match (cell(columns.time.0), columns.time.1.map(cell)) {
-            ("", _) | (_, Some("")) => return Err(format!("the time is empty; {FOOTER}")),
+            ("", _) | (_, Some("")) => {
+                return Err(format!("the time is empty; remove the row or, {FOOTER}"));
+            }
             (time, None) => self.rows.keep(&[time]),
             (date, Some(clock)) if clock.contains(':') => self.rows.keep(&[date, " ", clock]),
             // Some loggers write 18.00.00.

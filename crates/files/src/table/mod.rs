@@ -22,8 +22,8 @@ use crate::error::{Error, Fault, Warning};
 use crate::text::Text;
 
 const MAX_MIB: u64 = 128;
-/// Blank ones too. It leaves room for several after each row.
-const MAX_LINES: u64 = 1 << 24;
+/// Blank ones too. It leaves room for one after each row.
+const MAX_LINES: u64 = 1 << 23;
 
 /// The readings of a file, and what its owner should be told about them.
 #[derive(Debug)]

@@ -5,7 +5,7 @@ use super::time::looks_like_time;
 use crate::error::{Fault, quoted};
 use crate::records::Record;
 
-pub(super) const FOOTER: &str = "to leave out a footer or a row of totals, give --skip-last N";
+pub(super) const FOOTER: &str = "if it is a footer or a row of totals, give --skip-last N";
 
 /// The lengths of the rows so far.
 #[derive(Default)]

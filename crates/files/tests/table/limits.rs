@@ -12,7 +12,10 @@ fn each_limit_is_named() {
     refused(read(row(&",".repeat(1 << 20)), TV), "line 2", "over 1048576 cells");
     refused(read(row(&"1".repeat(5000)), TV), "line 2", "longer than 4096 bytes");
     refused(read(",".repeat(5 << 20), TV), "it has no header", "4 MiB");
-    refused(read(row(&"\n".repeat(1 << 24)), TV), "it has over", "lines");
+    refused(read(row(&"\n".repeat(1 << 23)), TV), "it has over", "lines");
+
+    let headers = format!("t,v{0}\nv,t{0}\n", ",".repeat(20_000)).repeat(30);
+    refused(read(headers, TV), "line 54", "the headers after the first");
 
     let devices: String = (0..=1 << 17).map(|device| format!("{device},2024-05-13,\n")).collect();
     let flags = format!("{TV} --device d");
