@@ -350,6 +350,13 @@ fn a_closed_output_is_no_error() {
     closed_output(Scratch::new().command("match eye.json again.json"));
 }
 
+#[test]
+fn the_papers_example_checks_its_backend_and_its_output() {
+    let paper = common::example("biometric_paper");
+    bad_input(Command::new(&paper).env("KEYHOLE_BACKEND", "avx3"), "KEYHOLE_BACKEND is \"avx3\"");
+    closed_output(Command::new(paper));
+}
+
 fn closed_output(mut command: Command) {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

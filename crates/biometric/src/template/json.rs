@@ -58,7 +58,9 @@ impl Template {
             let reason = format!("it is longer than {} bytes", Self::MAX_JSON_LEN);
             return Err(TemplateError::Json(reason).into());
         }
-        let fields = parse(&text(json)?)?;
+        let mut text = text(json)?;
+        zero_non_finite(&mut text);
+        let fields = parse(&text)?;
         let code = base64("iris_codes", &fields.iris_codes)?;
         let mask = base64("mask_codes", &fields.mask_codes)?;
         let layout = [Layout::OPEN_IRIS, Layout::IRIS_MPC]
@@ -87,6 +89,27 @@ fn text(bytes: &[u8]) -> Result<Zeroizing<Vec<u8>>, TemplateError> {
     }
     text.truncate(len);
     Ok(text)
+}
+
+/// Python writes `NaN` and `Infinity`, which JSON lacks. They can only be among open-iris's
+/// measurements, which aren't read, so each becomes a 0 of the same width.
+fn zero_non_finite(text: &mut [u8]) {
+    let (mut at, mut in_string) = (0, false);
+    while at < text.len() {
+        match text[at] {
+            b'"' => in_string = !in_string,
+            b'\\' => at += 1,
+            _ if in_string => {}
+            _ => {
+                let mut words = [&b"NaN"[..], b"Infinity"].into_iter();
+                if let Some(word) = words.find(|word| text[at..].starts_with(word)) {
+                    text[at..at + word.len()].fill(b' ');
+                    text[at] = b'0';
+                }
+            }
+        }
+        at += 1;
+    }
 }
 
 fn parse(text: &[u8]) -> Result<Fields, TemplateError> {

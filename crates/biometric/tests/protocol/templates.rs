@@ -70,6 +70,20 @@ fn every_spelling_of_a_template_gives_the_same_login() {
 }
 
 #[test]
+fn pythons_nan_is_read_past_and_left_alone_in_a_string() {
+    // "NaN/" is base64 for 0x35, 0xa3 and 0x7f.
+    let mask = Base64::encode_string(&[0x35, 0xa3, 0x7f].repeat(683)[..2048]);
+    assert!(mask.starts_with("NaN/"));
+    let plain = json(&mask, &mask);
+    let measured = r#"{"note": "a \" b", "occlusion": [NaN, Infinity, -Infinity], "error""#;
+    let whole = whole_result("null", &plain).replace(r#"{"error""#, measured);
+    let valid_bits = |text: &str| Template::from_json(text.as_bytes()).unwrap().valid_bits();
+    let mask = Base64::decode_vec(&mask).unwrap();
+    let raw = Template::from_bits(Layout::OPEN_IRIS, &mask, &mask, MaskPolarity::OneIsValid);
+    assert_eq!(valid_bits(&whole), raw.unwrap().valid_bits());
+}
+
+#[test]
 fn a_malformed_template_names_its_fault_and_quotes_no_code() {
     let of = |len| Base64::encode_string(&vec![0x55; len]);
     let (full, short) = (of(2048), of(1600));
