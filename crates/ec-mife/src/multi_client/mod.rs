@@ -32,6 +32,8 @@ mod token;
 
 pub use device::Device;
 pub use epoch::Epoch;
+#[cfg(feature = "fs")]
+pub use policy::FileLedgerStore;
 pub use reading::Reading;
 #[cfg(all(feature = "std", feature = "protocol"))]
 pub(crate) use roster::RosterName;

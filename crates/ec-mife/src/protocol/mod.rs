@@ -15,6 +15,8 @@ mod analyst;
 mod directory;
 #[cfg(feature = "std")]
 mod error;
+#[cfg(feature = "fs")]
+mod file_reading_store;
 #[cfg(feature = "std")]
 mod gate;
 #[cfg(feature = "std")]
@@ -36,6 +38,8 @@ mod wire;
 
 pub use envelope::{Error as MessageError, Freshness, Id, SigningKey, VerifyingKey};
 pub use fe_core::Error as CoreError;
+#[cfg(feature = "fs")]
+pub use file_reading_store::FileReadingStore;
 pub use report::Reporter;
 #[cfg(feature = "std")]
 pub use {

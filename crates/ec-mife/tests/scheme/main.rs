@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod file_store;
 mod fleet;
 mod messages;
 mod multi_client;

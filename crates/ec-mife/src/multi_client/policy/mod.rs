@@ -1,5 +1,7 @@
 //! Which keys may be issued, given all that have been.
 
+#[cfg(feature = "fs")]
+mod file_store;
 mod groups;
 mod ledger;
 mod store;
@@ -7,6 +9,8 @@ mod store;
 use fe_core::Error;
 
 use super::Epoch;
+#[cfg(feature = "fs")]
+pub use file_store::FileLedgerStore;
 pub use ledger::Ledger;
 pub(super) use store::update;
 pub use store::{LedgerStore, MemoryLedgerStore};
