@@ -1,0 +1,129 @@
+//! Why a call was refused.
+
+use std::{fmt, io};
+
+use fe_core::ReadError;
+
+/// Why a call was refused. Rows and columns are counted from 0.
+///
+/// An error about a value carries that value: don't send it to another party.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No setup serves the options.
+    #[error("{reason}")]
+    BadOptions {
+        /// The rule that they break.
+        reason: String,
+    },
+    /// A row has the wrong number of values.
+    #[error("row {row} has {found} values, but must have {expected}")]
+    WrongLength {
+        /// The row.
+        row: u64,
+        /// The setup's length.
+        expected: usize,
+        /// The row's length.
+        found: usize,
+    },
+    /// A value is not one that the setup takes.
+    #[error("row {row}, column {column}: {fault}")]
+    BadValue {
+        /// Its row.
+        row: u64,
+        /// Its column, which is the first one at fault.
+        column: usize,
+        /// The value, and the rule that it breaks.
+        fault: ValueFault,
+    },
+    /// There is nothing to encrypt, or to make keys for.
+    #[error("there are no rows")]
+    NoRows,
+    /// One call asked for too many keys.
+    #[error("at most {limit} keys can be made at once; split the rows")]
+    TooManyKeys {
+        /// [`Params::max_keys_at_once`](crate::Params::max_keys_at_once).
+        limit: usize,
+    },
+    /// The keys would pass the budget, so none of them was made.
+    #[error("row {row} would pass the budget of {max_keys} independent keys, with {used} used")]
+    OverBudget {
+        /// The first row that doesn't fit.
+        row: u64,
+        /// How much of the budget was used before the call, and still is.
+        used: usize,
+        /// The budget.
+        max_keys: usize,
+    },
+    /// The master key has no room to record more weights, so no key was made.
+    #[error("at this length a master key can record at most {limit} independent keys")]
+    MasterKeyFull {
+        /// The most that it can record.
+        limit: usize,
+    },
+    /// The path of a master file is not one under which the budget can be kept.
+    #[error("the budget can't be kept here: {reason}")]
+    UnsafeMasterFile {
+        /// Why not.
+        reason: &'static str,
+    },
+    /// The keys and the ciphertexts come from different setups.
+    #[error("the key and the ciphertexts belong to different setups")]
+    ForeignSetup,
+    /// A stream of ciphertexts is not whole and in order.
+    #[error("after {rows} rows: {reason}")]
+    BrokenStream {
+        /// The rows that came before the fault.
+        rows: u64,
+        /// What is wrong.
+        reason: String,
+    },
+    /// Stored bytes are not valid, or the scheme refused them.
+    #[error(transparent)]
+    Invalid(#[from] fe_core::Error),
+    /// Reading or writing failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl From<ReadError> for Error {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::Invalid(error) => Self::Invalid(error),
+            ReadError::Io(error) => Self::Io(error),
+            other => Self::Io(io::Error::other(other)),
+        }
+    }
+}
+
+/// What is wrong with a value.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ValueFault {
+    /// It is NaN.
+    #[error("the value is NaN")]
+    NotANumber,
+    /// It is too large, or infinite.
+    #[error("{} is outside ±{}", Short(*value), Short(*bound))]
+    OutOfBounds {
+        /// The value.
+        value: f64,
+        /// The largest magnitude allowed.
+        bound: f64,
+    },
+    /// It is a fraction, and the setup has no decimals.
+    #[error("{} is not a whole number, and the setup has no decimals", Short(*value))]
+    Fraction {
+        /// The value.
+        value: f64,
+    },
+}
+
+/// Shows 1e300 as that, and not as 301 digits.
+pub(crate) struct Short(pub(crate) f64);
+
+impl fmt::Display for Short {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(format!("{:?}", self.0).trim_end_matches(".0"))
+    }
+}

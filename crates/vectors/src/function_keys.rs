@@ -1,0 +1,159 @@
+//! The keys for one or more rows of weights.
+
+use std::fmt;
+use std::io::Read;
+
+use ec_mife::FunctionKey as Curve;
+use fe_core::stored::{Kind, Reader, Writer};
+use fe_core::{Bounds, Decrypt, SetupId, Stored};
+use platform::parallel;
+use rlwe_ipfe::FunctionKey as Lattice;
+use zeroize::Zeroizing;
+
+use crate::block::{Block, Rows};
+use crate::params::{MAX_KEYS_AT_ONCE, MAX_WEIGHTS};
+use crate::{Decryptor, Error, Params, Scheme};
+
+/// A key for each of one or more rows of weights. They hold the weights, and don't hide them.
+#[derive(Clone)]
+pub struct FunctionKeys {
+    params: Params,
+    setup: SetupId,
+    max_error: f64,
+    keys: Keys,
+}
+
+#[derive(Clone)]
+pub(crate) enum Keys {
+    Lattice(Vec<Lattice>),
+    Curve(Vec<Curve>),
+}
+
+impl FunctionKeys {
+    pub(crate) fn new(params: Params, setup: SetupId, max_error: f64, keys: Keys) -> Self {
+        Self { params, setup, max_error, keys }
+    }
+
+    /// The vectors that this setup serves.
+    pub fn params(&self) -> &Params {
+        &self.params
+    }
+
+    /// How many keys there are: at least one.
+    pub fn count(&self) -> usize {
+        match &self.keys {
+            Keys::Lattice(keys) => keys.len(),
+            Keys::Curve(keys) => keys.len(),
+        }
+    }
+
+    /// The most that any result of these keys can differ from the exact inner product of the
+    /// unrounded data and weights. It is 0 for a setup with no decimals.
+    ///
+    /// It also holds if the floats that were given stood for decimal text, and for the floats of
+    /// [`Results::to_floats`](crate::Results::to_floats) if the setup has decimals.
+    pub fn max_error(&self) -> f64 {
+        self.max_error
+    }
+
+    /// Decrypts all of `input`, a block at a time. It needs no buffer.
+    pub fn decrypt<'a>(&'a self, input: &'a mut dyn Read) -> Decryptor<'a> {
+        Decryptor::new(self, input)
+    }
+
+    /// The result of each key for the block's first row, then for its second, and so on.
+    pub(crate) fn open(&self, block: &Block) -> Result<Zeroizing<Vec<i64>>, Error> {
+        if (block.setup, block.params) != (self.setup, self.params) {
+            return Err(Error::ForeignSetup);
+        }
+        let count = self.count();
+        let mut results = Zeroizing::new(vec![0; block.rows() * count]);
+        match (&self.keys, &block.rows) {
+            (Keys::Lattice(keys), Rows::Lattice(slots)) => {
+                let columns = Zeroizing::new(slots.decrypt_with(keys)?);
+                for (slot, row) in results.chunks_exact_mut(count).enumerate() {
+                    row.iter_mut().zip(&*columns).for_each(|(result, key)| *result = key[slot]);
+                }
+            }
+            (Keys::Curve(keys), Rows::Curve(rows)) => {
+                // A few at a time, since with the wrong points every search runs to its end.
+                let at_once = 16 * parallel::threads();
+                for (first, results) in (0..).step_by(at_once).zip(results.chunks_mut(at_once)) {
+                    let open = |place: usize| keys[place % count].decrypt(&rows[place / count]);
+                    let found = parallel::map(results.len(), 1, |index| open(first + index));
+                    for (result, found) in results.iter_mut().zip(found) {
+                        *result = found?;
+                    }
+                }
+            }
+            _ => return Err(Error::ForeignSetup),
+        }
+        Ok(results)
+    }
+}
+
+impl Stored for FunctionKeys {
+    const KIND: Kind = Kind::VECTORS_FUNCTION_KEYS;
+    /// Beside its weights and its parameters, a key on the lattice has up to 32,768 coefficients.
+    const MAX_BODY_LEN: u64 =
+        Params::STORED_LEN + 12 + (8 * MAX_WEIGHTS + MAX_KEYS_AT_ONCE * (25 + (8 << 15))) as u64;
+
+    fn setup_id(&self) -> SetupId {
+        self.setup
+    }
+
+    fn write_body(&self, body: &mut Writer<'_>) {
+        self.params.write(body);
+        body.u64(self.max_error.to_bits());
+        body.count(self.count());
+        match &self.keys {
+            Keys::Lattice(keys) => keys.iter().for_each(|key| key.write_body(body)),
+            Keys::Curve(keys) => keys.iter().for_each(|key| key.write_body(body)),
+        }
+    }
+
+    fn read_body(setup: SetupId, body: &mut Reader<'_>) -> Result<Self, fe_core::Error> {
+        let (params, max_error) = (Params::read(body)?, f64::from_bits(body.u64()?));
+        let exact = params.decimals().is_none();
+        if !max_error.is_finite() || max_error.is_sign_negative() || exact != (max_error == 0.0) {
+            return Err(fe_core::Error::invalid("the bound on the error is not valid"));
+        }
+        let keys = match params.scheme() {
+            Scheme::Lattice => {
+                Keys::Lattice(read_keys(&params, setup, body, Lattice::params, |p| p.bounds())?)
+            }
+            Scheme::Curve => {
+                Keys::Curve(read_keys(&params, setup, body, Curve::params, |p| p.bounds())?)
+            }
+        };
+        Ok(Self { params, setup, max_error, keys })
+    }
+}
+
+/// Reads keys that all have the same parameters, since each other set would have its own tables.
+fn read_keys<K: Stored, P: PartialEq>(
+    params: &Params,
+    setup: SetupId,
+    body: &mut Reader<'_>,
+    params_of: fn(&K) -> &P,
+    bounds_of: fn(&P) -> Bounds,
+) -> Result<Vec<K>, fe_core::Error> {
+    let (count, most) = (body.u32()?.into(), params.max_keys_at_once() as u64);
+    fe_core::Error::check_range("the number of keys", count, 1..=most)?;
+    let mut keys = vec![K::read_body(setup, body)?];
+    params.check_bounds(bounds_of(params_of(&keys[0])))?;
+    for _ in 1..count {
+        let key = K::read_body(setup, body)?;
+        if params_of(&key) != params_of(&keys[0]) {
+            return Err(fe_core::Error::invalid("the keys have different parameters"));
+        }
+        keys.push(key);
+    }
+    Ok(keys)
+}
+
+impl fmt::Debug for FunctionKeys {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FunctionKeys").field("setup", &self.setup).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,111 @@
+//! A master key whose budget lives in its file.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use fe_core::{FormatError, Stored};
+use platform::fs::{Lock, NewFile};
+use rand_core::CryptoRng;
+use zeroize::Zeroizing;
+
+use crate::{Error, FunctionKeys, MasterKey, Params};
+
+/// A master key in a file, which records each key durably before it is given out.
+///
+/// It holds the lock `PATH.lock` until it is dropped, and anyone else who opens the file waits,
+/// even in the same process. So open it for each request. If a process is killed, the file may
+/// count keys that nobody got, and never the other way round.
+#[derive(Debug)]
+pub struct MasterFile {
+    /// With links followed, so that every name of the file has the same lock and the same count.
+    path: PathBuf,
+    key: MasterKey,
+    _lock: Lock,
+}
+
+impl MasterFile {
+    /// Moves a master key into a new file, which on Unix only its owner can read.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Io`] if the file exists or can't be written. The key is then dropped, so create its
+    /// file before you publish its public key.
+    pub fn create(path: impl AsRef<Path>, key: MasterKey) -> Result<Self, Error> {
+        let _lock = Lock::wait_beside(&path)?;
+        written(path.as_ref(), &key)?.create()?;
+        Ok(Self { path: fs::canonicalize(path)?, key, _lock })
+    }
+
+    /// Waits for the lock, and reads the file.
+    ///
+    /// # Errors
+    ///
+    /// The file can't be read or locked, or is no master key. [`Error::UnsafeMasterFile`] if it is
+    /// a pipe or, on Unix, has a second hard link. Trying again is safe.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = regular_file(path.as_ref())?;
+        let _lock = Lock::wait_beside(&path)?;
+        let key = read(&path)?;
+        // What a killed process left holds the secret too.
+        platform::fs::clear_leftovers(&path)?;
+        #[cfg(unix)]
+        if std::os::unix::fs::MetadataExt::nlink(&fs::metadata(&path)?) > 1 {
+            let reason = "the file has another hard link, which would keep the old count";
+            return Err(Error::UnsafeMasterFile { reason });
+        }
+        Ok(Self { path, key, _lock })
+    }
+
+    /// Reads only the parameters, with no lock.
+    #[doc(hidden)] // For Keyhole's crates: no promise.
+    pub fn params_at(path: &Path) -> Result<Params, Error> {
+        Ok(*read(&regular_file(path)?)?.params())
+    }
+
+    /// The key, for its parameters, its budget and its public key.
+    pub fn key(&self) -> &MasterKey {
+        &self.key
+    }
+
+    /// [`MasterKey::key_gen`], which returns only once the file's new count is on the disk.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`MasterKey::key_gen`], or [`Error::Io`], after which the rows may be counted.
+    /// Trying the same rows again is safe, and costs nothing more.
+    pub fn key_gen<R: CryptoRng + ?Sized>(
+        &mut self,
+        weights: &[impl AsRef<[f64]>],
+        rng: &mut R,
+    ) -> Result<FunctionKeys, Error> {
+        let keys = self.key.key_gen(weights, rng)?;
+        // Even if the count is the same: a process may have been killed after its rename, and
+        // before that was durable.
+        written(&self.path, &self.key)?.replace()?;
+        Ok(keys)
+    }
+}
+
+/// The path with its links followed.
+fn regular_file(path: &Path) -> Result<PathBuf, Error> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(Error::UnsafeMasterFile { reason: "it is not a regular file" });
+    }
+    Ok(fs::canonicalize(path)?)
+}
+
+fn read(path: &Path) -> Result<MasterKey, Error> {
+    let file = File::open(path)?;
+    let key = MasterKey::read_from(&file)?;
+    match file.metadata()?.len().saturating_sub(key.stored_len()) {
+        0 => Ok(key),
+        extra => Err(Error::Invalid(FormatError::TrailingBytes { extra }.into())),
+    }
+}
+
+fn written(path: &Path, key: &MasterKey) -> io::Result<NewFile> {
+    let mut file = NewFile::secret(path)?;
+    file.write_all(&Zeroizing::new(key.to_bytes()))?;
+    Ok(file)
+}
