@@ -2,7 +2,9 @@
 
 mod decimal;
 mod error;
+pub mod frames;
 pub mod idx;
+pub mod matrix;
 mod number;
 mod records;
 pub mod table;

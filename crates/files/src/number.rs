@@ -7,6 +7,23 @@ const MAX_DIGITS: i64 = 19;
 /// More than that, so that the digits which decide a rounding are kept too.
 const KEPT_DIGITS: i64 = 30;
 
+/// How statistics packages, databases, spreadsheets and home automation write an empty cell.
+pub(crate) const MISSING: [&str; 13] = [
+    "",
+    "NA",
+    "N/A",
+    "#N/A",
+    "NaN",
+    "NULL",
+    "None",
+    "\\N",
+    "?",
+    "-",
+    "--",
+    "unavailable",
+    "unknown",
+];
+
 /// What comes before a number's decimals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum DecimalMark {
@@ -17,6 +34,23 @@ pub enum DecimalMark {
 }
 
 impl DecimalMark {
+    pub(crate) const AMBIGUOUS: &str = "could have three decimals or be in the thousands; \
+        give --decimal-mark point|comma, and --decimals 3 if they are decimals";
+
+    /// The mark of a cell that has one, with three digits after it, if no other cell shows it.
+    /// Asking for three decimals settles it, except for a comma in a file of commas, which is where
+    /// spreadsheets group thousands.
+    pub(crate) fn guess(cell: &str, decimals: u32, delimiter: u8) -> Result<Self, &'static str> {
+        // A column of 1.000 and 2.000 in a file of commas is how programs print whole floats.
+        if cell.contains('.') && (decimals >= 3 || delimiter == b',') {
+            Ok(Self::Point)
+        } else if decimals >= 3 && delimiter != b',' {
+            Ok(Self::Comma)
+        } else {
+            Err(Self::AMBIGUOUS)
+        }
+    }
+
     /// The decimal mark, and the mark between thousands that goes with it.
     pub(crate) fn characters(self) -> (char, char) {
         match self {

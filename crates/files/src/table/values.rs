@@ -6,25 +6,8 @@ use super::Arguments;
 use super::arguments::MAX_DECIMALS;
 use super::layout::Rows;
 use crate::error::{Fault, quoted};
-use crate::number::Number;
+use crate::number::{MISSING, Number};
 use crate::{Decimal, DecimalMark};
-
-/// How statistics packages, databases, spreadsheets and home automation write an empty cell.
-const MISSING: [&str; 13] = [
-    "",
-    "NA",
-    "N/A",
-    "#N/A",
-    "NaN",
-    "NULL",
-    "None",
-    "\\N",
-    "?",
-    "-",
-    "--",
-    "unavailable",
-    "unknown",
-];
 
 pub(super) struct Values {
     /// For each row, in units of 10^-decimals. `None` is a missing reading.
@@ -118,19 +101,13 @@ impl<'a> Column<'a> {
             [Some(_), _] => return Ok(DecimalMark::Point),
             [None, _] => return Ok(DecimalMark::Comma),
         }
-        // What is left has one mark and three digits after it. Asking for three decimals settles it,
-        // except for a comma in a file of commas, which is where spreadsheets group thousands.
-        let (has_point, has_room) = (cell.contains('.'), self.arguments.decimals >= 3);
         match self.shown() {
             [true, false] => Ok(DecimalMark::Point),
             [false, true] => Ok(DecimalMark::Comma),
-            // A column of 1.000 and 2.000 in a file of commas is how programs print whole floats.
-            [false, false] if has_point && (has_room || self.rows.delimiter == b',') => {
-                Ok(DecimalMark::Point)
+            [false, false] => {
+                DecimalMark::guess(cell, self.arguments.decimals, self.rows.delimiter)
             }
-            [false, false] if has_room && self.rows.delimiter != b',' => Ok(DecimalMark::Comma),
-            _ => Err("could have three decimals or be in the thousands; \
-                      give --decimal-mark point|comma, and --decimals 3 if they are decimals"),
+            [true, true] => Err(DecimalMark::AMBIGUOUS),
         }
     }
 
