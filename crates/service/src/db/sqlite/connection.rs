@@ -147,6 +147,7 @@ fn bind<'a>(param: &'a Param<'a>) -> &'a dyn ToSql {
 pub(super) fn failed(error: rusqlite::Error) -> Error {
     let text = format!("SQLite: {error}");
     let Some(cause) = error.sqlite_error() else { return Error::Database(text) };
+    // The extended code's type differs between the versions of rusqlite.
     match (cause.code, i32::from(cause.extended_code)) {
         (ErrorCode::DatabaseBusy, _) => Error::Busy,
         (ErrorCode::ReadOnly, _) => Error::ReadOnly(text),
