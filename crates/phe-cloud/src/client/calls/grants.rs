@@ -56,8 +56,8 @@ impl Grant {
 }
 
 impl Client {
-    /// Lets a user, given by name, or a [`Group`] query `range` of a stream, with readings that
-    /// arrive later. The same call again gives the same grant. A stream has up to 32.
+    /// Lets a user, given by name, or a [`Group`](crate::Group) query `range` of a stream, with
+    /// readings that arrive later. The same call again gives the same grant. A stream has up to 32.
     ///
     /// The cloud enforces the range and the `access`. If it colludes with the grantee, they can
     /// read the whole stream.
