@@ -5,14 +5,12 @@
 
 mod completions;
 mod failure;
-#[allow(dead_code, reason = "for the groups of commands")]
+mod inner_product;
 mod input;
-#[allow(dead_code, reason = "for the groups of commands")]
+mod inspect;
 mod interrupt;
-#[allow(dead_code, reason = "for the groups of commands")]
 mod output;
 mod printer;
-#[allow(dead_code, reason = "for the groups of commands")]
 mod progress;
 
 use std::process::ExitCode;
@@ -26,7 +24,10 @@ use crate::printer::Printer;
 #[derive(Parser)]
 #[command(name = "keyhole", version)]
 #[command(after_help = "Example:
-  keyhole completions bash
+  keyhole setup --length 3 --max-x 1000 --max-y 100 --master master.key --public public.key
+  keyhole encrypt data.csv --key public.key --out data.enc
+  keyhole keygen weights.csv --master master.key --out weights.key
+  keyhole decrypt data.enc --key weights.key
 
 Bad input exits with 2, and a server's refusal with 4.")]
 struct Arguments {
@@ -39,6 +40,9 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(flatten)]
+    InnerProduct(inner_product::Command),
+    Inspect(inspect::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -53,6 +57,8 @@ fn run(arguments: Arguments) -> Result<()> {
     check_backend()?;
     let printer = Printer::new(arguments.json);
     match arguments.command {
+        Command::InnerProduct(command) => inner_product::run(command, printer),
+        Command::Inspect(file) => inspect::run(&file, printer),
         Command::Completions(shell) => completions::run(shell, Arguments::command(), printer),
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use platform::console::{Result, say};
+use serde_json::Value;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Printer {
@@ -19,4 +20,9 @@ impl Printer {
     pub(crate) fn print(self, object: impl Display, text: impl Display) -> Result<()> {
         if self.json { say(object) } else { say(text) }
     }
+}
+
+/// A float for JSON, with no ".0" if it is whole.
+pub(crate) fn number(value: f64) -> Value {
+    if value as i64 as f64 == value { (value as i64).into() } else { value.into() }
 }

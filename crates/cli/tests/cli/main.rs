@@ -2,6 +2,9 @@
 
 #![cfg(test)]
 
+mod budget;
 mod general;
+mod inner_product;
+mod outputs;
 #[allow(dead_code, reason = "for the groups of commands")]
 mod party;

@@ -1,0 +1,71 @@
+//! Time, and on Linux CPU time and peak memory. Elsewhere those two are NaN.
+
+use std::fs;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use platform::console::Result;
+
+/// In seconds and bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Cost {
+    pub(crate) time: f64,
+    pub(crate) cpu: f64,
+    pub(crate) peak: f64,
+}
+
+impl Cost {
+    /// The least time and the most memory. CPU time comes in ticks of 10 ms, so it is the mean.
+    pub(crate) fn of_runs(runs: &[Self]) -> Self {
+        Self {
+            time: runs.iter().map(|run| run.time).fold(f64::NAN, f64::min),
+            cpu: runs.iter().map(|run| run.cpu).sum::<f64>() / runs.len() as f64,
+            peak: runs.iter().map(|run| run.peak).fold(f64::NAN, f64::max),
+        }
+    }
+}
+
+pub(crate) fn calls(work: impl FnOnce() -> Result<()>) -> Result<Cost> {
+    let (cpu, start) = (cpu_time(OWN), Instant::now());
+    work()?;
+    Ok(Cost { time: start.elapsed().as_secs_f64(), cpu: cpu_time(OWN) - cpu, peak: f64::NAN })
+}
+
+pub(crate) fn command(line: &str) -> Result<Cost> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_keyhole"));
+    command.args(line.split(' ')).stdout(Stdio::null());
+    let (cpu, start) = (cpu_time(CHILDREN), Instant::now());
+    let mut child = command.spawn()?;
+    let (id, (running, ended)) = (child.id(), mpsc::channel::<()>());
+    // The kernel keeps the high-water mark only while the process lives.
+    let watcher = std::thread::spawn(move || {
+        let mut peak = f64::NAN;
+        while ended.recv_timeout(Duration::from_millis(3)) == Err(mpsc::RecvTimeoutError::Timeout) {
+            peak = peak_memory(id).unwrap_or(peak);
+        }
+        peak
+    });
+    let (status, time) = (child.wait()?, start.elapsed().as_secs_f64());
+    drop(running);
+    if !status.success() {
+        return Err(format!("`keyhole {line}` ended with {status}").into());
+    }
+    Ok(Cost { time, cpu: cpu_time(CHILDREN) - cpu, peak: watcher.join().unwrap_or(f64::NAN) })
+}
+
+/// Where the user and system times are in `/proc/self/stat`, after the program's name.
+const OWN: usize = 11;
+const CHILDREN: usize = 13;
+
+fn cpu_time(field: usize) -> f64 {
+    let Ok(stat) = fs::read_to_string("/proc/self/stat") else { return f64::NAN };
+    let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+    fields.skip(field).take(2).map(|ticks| ticks.parse().unwrap_or(f64::NAN) / 100.0).sum()
+}
+
+fn peak_memory(process: u32) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let kilobytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
+    Some(kilobytes.parse::<f64>().ok()? * 1024.0)
+}

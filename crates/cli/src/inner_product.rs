@@ -1,0 +1,348 @@
+//! `keyhole setup`, `encrypt`, `keygen` and `decrypt`, over the `vectors` library.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use fe_core::Stored;
+use files::matrix::{self, Format, Place, Rows, Writer};
+use platform::console::{Failure, InFile, Result, say, warn};
+use platform::fs::Lock;
+use serde_json::json;
+use vectors::{Error, FunctionKeys, MasterFile, MasterKey, Options, Params, PublicKey, ValueFault};
+
+use crate::output::Replace;
+use crate::printer::{Printer, number};
+use crate::{input, interrupt, progress};
+
+/// Results for standard output wait in memory up to this size, and beyond it in a file with no name.
+const SPOOL_LEN: usize = 1 << 20;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Setup(Setup),
+    Encrypt(Encrypt),
+    Keygen(Keygen),
+    Decrypt(Decrypt),
+}
+
+/// Make the master key and the public key for inner products
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  keyhole setup --length 384 --max-x 1 --max-y 1 --decimals 3 --master master.key --public public.key")]
+pub(crate) struct Setup {
+    /// The number of values in a vector
+    #[arg(long, value_name = "N")]
+    length: usize,
+    /// The largest magnitude of a value of the data
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    max_x: f64,
+    /// The largest magnitude of a weight
+    #[arg(long, value_name = "Y", allow_negative_numbers = true)]
+    max_y: f64,
+    /// Round data and weights to this many decimals, up to 9; without it a fraction is an error
+    #[arg(long, value_name = "D")]
+    decimals: Option<u32>,
+    /// The budget of independent keys [default: half the length, rounded up]
+    #[arg(long, value_name = "K")]
+    max_keys: Option<usize>,
+    /// The scheme
+    #[arg(long, default_value = "lattice")]
+    scheme: Scheme,
+    /// Where to write the master key, which opens everything
+    #[arg(long, value_name = "FILE")]
+    master: PathBuf,
+    /// Where to write the public key, which encrypts
+    #[arg(long, value_name = "FILE")]
+    public: PathBuf,
+    #[command(flatten)]
+    replace: Replace,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Scheme {
+    /// Post-quantum, and fast for many rows, with a large public key
+    Lattice,
+    /// Small keys, and much more time for each value
+    Curve,
+}
+
+/// Encrypt the rows of a CSV or .npy file
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  keyhole encrypt embeddings.npy --key public.key --out embeddings.enc")]
+pub(crate) struct Encrypt {
+    /// A CSV or .npy file with a vector in each row
+    vectors: PathBuf,
+    /// The public key
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+    /// Where to write the ciphertexts
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    #[command(flatten)]
+    csv: matrix::Arguments,
+    #[command(flatten)]
+    replace: Replace,
+}
+
+/// Make a key for each row of weights, within the master key's budget
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  keyhole keygen query.npy --master master.key --out query.key
+
+The budget only stops solving by linear algebra. Weights such as (1000, 1) open two small entries
+at once, so look at weights before you serve them.")]
+pub(crate) struct Keygen {
+    /// A CSV or .npy file with weights in each row
+    weights: PathBuf,
+    /// The master key, whose file records the weights
+    #[arg(long, value_name = "FILE")]
+    master: PathBuf,
+    /// Where to write the keys
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    #[command(flatten)]
+    csv: matrix::Arguments,
+    #[command(flatten)]
+    replace: Replace,
+}
+
+/// Give the inner product of each encrypted row with each key's weights
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  keyhole decrypt embeddings.enc --key query.key --out scores.npy")]
+pub(crate) struct Decrypt {
+    /// The file that `encrypt` wrote
+    ciphertexts: PathBuf,
+    /// The file that `keygen` wrote
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+    /// Where to write the results: an array if the name ends in .npy, and otherwise CSV
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    replace: Replace,
+}
+
+pub(crate) fn run(command: Command, printer: Printer) -> Result<()> {
+    match command {
+        Command::Setup(arguments) => setup(&arguments, printer),
+        Command::Encrypt(arguments) => encrypt(&arguments, printer),
+        Command::Keygen(arguments) => keygen(&arguments, printer),
+        Command::Decrypt(arguments) => decrypt(&arguments, printer),
+    }
+}
+
+fn setup(arguments: &Setup, printer: Printer) -> Result<()> {
+    let &Setup { length, max_x, max_y, replace, .. } = arguments;
+    let mut options = Options::new(length, max_x, max_y).with_scheme(match arguments.scheme {
+        Scheme::Lattice => vectors::Scheme::Lattice,
+        Scheme::Curve => vectors::Scheme::Curve,
+    });
+    options = arguments.decimals.map_or(options, |decimals| options.with_decimals(decimals));
+    options = arguments.max_keys.map_or(options, |max_keys| options.with_max_keys(max_keys));
+    let master = MasterKey::new(options, &mut rand::rng())?;
+    let master_file = replace.secret(&arguments.master, &[&arguments.public])?;
+    let mut public_file = replace.public(&arguments.public, &[&arguments.master])?;
+
+    let spinner = progress::spinner("making the public key");
+    let public = master.public_key()?;
+    public_file.store(&public)?;
+    // A `keygen` that is under way would put the old master key back.
+    let old = Some(master_file.target()).filter(|path| path.exists());
+    let _lock = old.map(Lock::wait_beside).transpose().in_file(&arguments.master)?;
+    // The master key is first, so that no public key exists without it.
+    interrupt::put_off(|| master_file.save(&master).and_then(|()| public_file.finish()))?;
+    drop(spinner);
+
+    let (max_keys, bytes) = (master.max_keys(), public.stored_len());
+    if max_keys >= length {
+        warn("the budget is the whole length, so keys that it allows can open every value");
+    }
+    printer.print(
+        json!({
+            "setup": master.setup_id().to_string(),
+            "max_keys": max_keys,
+            "public_bytes": bytes,
+        }),
+        format!(
+            "Keep {} secret: it makes keys, with a budget of {max_keys}.\n\
+             Give {} ({bytes} bytes) to whoever encrypts.",
+            arguments.master.display(),
+            arguments.public.display(),
+        ),
+    )
+}
+
+fn encrypt(arguments: &Encrypt, printer: Printer) -> Result<()> {
+    let Encrypt { vectors, key, out, .. } = arguments;
+    let mut output = arguments.replace.public(out, &[vectors, key])?;
+    let public: PublicKey = input::load(key)?;
+    let mut rows = open_rows(vectors, public.params(), &arguments.csv)?;
+
+    let (bar, mut rng) = (progress::bar(rows.expected_rows(), "rows"), rand::rng());
+    let mut encryptor = public.encryptor(&mut output, &mut rng);
+    let mut done: u64 = 0;
+    while let Some(row) = rows.next_row()? {
+        encryptor.push(row).map_err(|error| at_row(error, &rows, rows.place(), out))?;
+        done += 1;
+        if done % 16 == 1 {
+            rows.expected_rows().inspect(|&expected| bar.set_length(expected));
+            bar.set_position(done);
+        }
+    }
+    let count = encryptor.finish().in_file(out)?;
+    output.finish()?;
+    drop(bar);
+    let text = format!("Encrypted {} to {}.", counted(count, "row"), out.display());
+    printer.print(json!({ "rows": count }), text)
+}
+
+fn keygen(arguments: &Keygen, printer: Printer) -> Result<()> {
+    let Keygen { weights, master, out, .. } = arguments;
+    let output = arguments.replace.secret(out, &[weights, master])?;
+    // The weights may come slowly, down a pipe, so they are read before the lock is taken.
+    let params = MasterFile::params_at(master).in_file(master)?;
+    let mut rows = open_rows(weights, &params, &arguments.csv)?;
+    let (mut all, mut places) = (Vec::new(), Vec::new());
+    // One row too many is enough for the refusal.
+    while all.len() <= params.max_keys_at_once() {
+        let Some(row) = rows.next_row()?.map(<[f64]>::to_vec) else { break };
+        params
+            .check_weights(0, &row)
+            .map_err(|error| at_row(error, &rows, rows.place(), master))?;
+        all.push(row);
+        places.push(rows.place());
+    }
+
+    let spinner = progress::spinner("making keys");
+    let mut file = MasterFile::open(master).in_file(master)?;
+    // Once the budget is spent, Ctrl-C should not lose the keys.
+    let keys = interrupt::put_off(|| {
+        let keys = file.key_gen(&all, &mut rand::rng()).map_err(|error| match error {
+            Error::OverBudget { row, .. } | Error::BadValue { row, .. } => {
+                at_row(error, &rows, places[row as usize], master)
+            }
+            Error::TooManyKeys { limit } => rows.error(places[limit], None, error).into(),
+            _ => format!("{}: {error}", master.display()).into(),
+        })?;
+        output.save(&keys).map(|()| keys)
+    })?;
+    drop(spinner);
+
+    let (count, used, max_keys) = (keys.count(), file.key().keys_used(), file.key().max_keys());
+    printer.print(
+        json!({
+            "keys": count,
+            "keys_used": used,
+            "max_keys": max_keys,
+            "max_error": number(keys.max_error()),
+        }),
+        format!(
+            "Wrote {} to {}. The master key has used {used} of its budget of {max_keys}.",
+            counted(count as u64, "key"),
+            out.display(),
+        ),
+    )
+}
+
+fn decrypt(arguments: &Decrypt, printer: Printer) -> Result<()> {
+    let Decrypt { ciphertexts, key, out, .. } = arguments;
+    let start = |out: &PathBuf| arguments.replace.secret(out, &[ciphertexts, key]);
+    let mut output = out.as_ref().map(start).transpose()?;
+    let keys: FunctionKeys = input::load(key)?;
+    let (columns, decimals) = (keys.count(), keys.params().result_decimals());
+
+    // A cut shows only at the file's end, and no result is printed before that is known.
+    let mut spool = tempfile::spooled_tempfile(SPOOL_LEN);
+    let (spool_folder, mut writers) = (std::env::temp_dir(), Vec::new());
+    if let Some((output, path)) = output.as_mut().zip(out.as_ref()) {
+        writers.push((Writer::new(output, Format::for_name(path), columns, decimals), path));
+    }
+    if printer.json || out.is_none() {
+        let format = if printer.json { Format::Json } else { Format::Csv };
+        writers.push((Writer::new(&mut spool, format, columns, decimals), &spool_folder));
+    }
+
+    let file = File::open(ciphertexts).in_file(ciphertexts)?;
+    let bar = progress::bytes(file.metadata().ok().filter(|m| m.is_file()).map(|m| m.len()));
+    let mut rows = 0;
+    for results in keys.decrypt(&mut bar.wrap_read(file)) {
+        let results = results.map_err(|error| match error {
+            Error::ForeignSetup => {
+                let (key, ciphertexts) = (key.display(), ciphertexts.display());
+                format!("{key}: this key is from another setup than {ciphertexts}")
+            }
+            _ => format!("{}: {error}", ciphertexts.display()),
+        })?;
+        rows += results.rows() as u64;
+        for (writer, path) in &mut writers {
+            writer.write(results.units()).in_file(path)?;
+        }
+    }
+    writers.into_iter().try_for_each(|(writer, path)| writer.finish().in_file(path))?;
+    output.map_or(Ok(()), |output| output.finish())?;
+    drop(bar);
+
+    let max_error = number(keys.max_error());
+    let accuracy = match keys.params().decimals() {
+        None => "The results are exact.".to_owned(),
+        Some(_) => format!("Rounding has changed no result by more than {max_error}."),
+    };
+    spool.rewind().in_file(&spool_folder)?;
+    if printer.json {
+        let end = format!(",\"max_error\":{max_error}}}\n");
+        print_all(&mut b"{\"results\":".chain(spool).chain(end.as_bytes()))
+    } else if let Some(out) = out {
+        let (rows, keys) = (counted(rows, "row"), counted(columns as u64, "key"));
+        say(format!("Wrote the results of {rows} for {keys} to {}. {accuracy}", out.display()))
+    } else {
+        print_all(&mut spool)?;
+        if keys.params().decimals().is_some() {
+            // Standard output is the CSV file, and nothing else.
+            let _ = writeln!(io::stderr(), "{accuracy}");
+        }
+        Ok(())
+    }
+}
+
+fn open_rows(path: &Path, params: &Params, arguments: &matrix::Arguments) -> Result<Rows> {
+    let rows = Rows::open(path, params.length(), params.decimals().unwrap_or(0), arguments)?;
+    if let Some(shape) = rows.shape().filter(|shape| shape.len() > 2) {
+        return Err(format!("its shape is {shape:?}, but rows have two dimensions")).in_file(path);
+    }
+    rows.warnings().iter().for_each(warn);
+    Ok(rows)
+}
+
+/// Says where in its file the row is that an error is about. Any other error is about `file`.
+fn at_row(error: Error, rows: &Rows, place: Place, file: &Path) -> Failure {
+    let (column, cause) = match error {
+        Error::BadValue { column, fault: fault @ ValueFault::Fraction { .. }, .. } => {
+            (Some(column), format!("{fault}; set up with --decimals"))
+        }
+        Error::BadValue { column, fault, .. } => (Some(column), fault.to_string()),
+        Error::OverBudget { used, max_keys, .. } => {
+            let (file, budget) = (file.display(), counted(max_keys as u64, "independent key"));
+            let cause = format!("this key would pass {file}'s budget (--max-keys) of {budget}");
+            (None, format!("{cause}, so none was made; earlier keys have used {used}"))
+        }
+        _ => return format!("{}: {error}", file.display()).into(),
+    };
+    rows.error(place, column, cause).into()
+}
+
+/// Like `say`, it takes a reader that has gone for no error.
+fn print_all(text: &mut dyn Read) -> Result<()> {
+    match io::copy(text, &mut io::stdout().lock()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("standard output: {error}").into())
+        }
+        _ => Ok(()),
+    }
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
