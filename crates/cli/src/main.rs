@@ -3,6 +3,7 @@
 //! Each group of commands is a module with its arguments and a `run`. All groups share `failure`,
 //! `input`, `output`, `printer` and `progress`.
 
+mod cloud;
 mod completions;
 mod failure;
 mod inner_product;
@@ -43,6 +44,9 @@ enum Command {
     #[command(flatten)]
     InnerProduct(inner_product::Command),
     Inspect(inspect::Arguments),
+    User(cloud::user::Arguments),
+    Directory(cloud::directory::Arguments),
+    Cloud(Box<cloud::Arguments>),
     Completions(completions::Arguments),
 }
 
@@ -59,6 +63,9 @@ fn run(arguments: Arguments) -> Result<()> {
     match arguments.command {
         Command::InnerProduct(command) => inner_product::run(command, printer),
         Command::Inspect(file) => inspect::run(&file, printer),
+        Command::User(user) => cloud::user::run(user, printer),
+        Command::Directory(directory) => cloud::directory::run(directory, printer),
+        Command::Cloud(cloud) => cloud::run(*cloud, printer),
         Command::Completions(shell) => completions::run(shell, Arguments::command(), printer),
     }
 }

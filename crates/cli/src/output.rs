@@ -25,6 +25,10 @@ pub(crate) struct Replace {
 }
 
 impl Replace {
+    pub(crate) fn is_allowed(self) -> bool {
+        self.replace
+    }
+
     /// Starts a file for its owner alone. `others` are the command's other files, both those that
     /// it reads and those that it writes: this one never takes the place of any of them.
     pub(crate) fn secret(self, path: &Path, others: &[&Path]) -> Result<Output> {

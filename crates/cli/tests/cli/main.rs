@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod budget;
+mod cloud;
 mod general;
 mod inner_product;
 mod outputs;

@@ -50,6 +50,12 @@ impl Arguments {
         self.decimals
     }
 
+    /// Reads values in units of 10^-`decimals`, up to 18, whatever `--decimals` said.
+    #[must_use]
+    pub fn with_decimals(self, decimals: u32) -> Self {
+        Self { decimals: decimals.min(MAX_DECIMALS), ..self }
+    }
+
     /// Whether a flag names a column, which makes no sense without a file.
     pub fn names_columns(&self) -> bool {
         self.time.is_some() || self.value.is_some() || !self.filters.is_empty()

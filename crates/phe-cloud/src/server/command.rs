@@ -69,6 +69,9 @@ pub struct Args {
     /// The least level that is logged: error, warn or info
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     log: tracing::Level,
+    /// Whether to print the URL inside a JSON object.
+    #[arg(skip)]
+    pub json: bool,
 }
 
 impl fmt::Debug for Args {
@@ -87,9 +90,11 @@ pub fn run(args: Args) -> Result<(), Error> {
     let _log = Log::start(args.log).map_err(failed)?;
     // The handlers come first, so that a signal is never fatal once the URL is out.
     let served = Signals::catch().map_err(failed)?.run(move || {
+        let json = args.json;
         let server = Server::start(&args.options()?)?;
         tracing::info!(target: TARGET, url = server.url(), "listening");
-        announce(server.url());
+        let url = server.url();
+        announce(&if json { format!(r#"{{"url": "{url}"}}"#) } else { url.into() });
         Ok::<_, Error>(server)
     });
     served.map_err(failed)??;

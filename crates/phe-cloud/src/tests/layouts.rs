@@ -33,7 +33,7 @@ fn total() -> Total {
     Total { count: 0x40, sums: vec![(0x41, vec![0x42])] }
 }
 
-fn permit(scope: Scope) -> CloudGrant {
+fn grant(scope: Scope) -> CloudGrant {
     CloudGrant {
         id: id(0x50),
         grantee: id(0x51),
@@ -60,7 +60,7 @@ fn requests() -> Vec<(&'static str, Blob)> {
         settings: settings(),
         keys: vec![vec![6], vec![7]],
         rekeys: vec![(8, vec![9])],
-        grants: vec![permit(Scope::Buckets { first: -10, last: 11 })],
+        grants: vec![grant(Scope::Buckets { first: -10, last: 11 })],
     };
     let (key, rows) = (SetupId::new([5; 16]), vec![([6; 64], row())]);
     let (ranges, keys) = (vec![vec![span(3), span(5)]], vec![(id(4), vec![5])]);
@@ -118,8 +118,8 @@ fn stored_fields() -> Vec<(&'static str, Blob)> {
     vec![
         ("Settings", settings().encode()),
         ("Settings", Settings { mode: Mode::Standard, split, min_count: None }.encode()),
-        ("Permit", permit(Scope::Readings { spans: vec![span(1)] }).encode()),
-        ("Permit", permit(Scope::Buckets { first: -1, last: 2 }).encode()),
+        ("Permit", grant(Scope::Readings { spans: vec![span(1)] }).encode()),
+        ("Permit", grant(Scope::Buckets { first: -1, last: 2 }).encode()),
         ("Vec<Blob>", vec![vec![1u8], vec![2, 3]].encode()),
         ("Signed", golden::<Signed>(4).encode()),
         found(Admission::AnyMember),

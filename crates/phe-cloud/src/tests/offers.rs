@@ -20,9 +20,9 @@ fn grants_come_in_pages() {
         // One revision for them all, since each call of `grant` seals every note again.
         let mut stream = alice.file.stream(name).unwrap().clone();
         for last in 1..26 {
-            let mut given = stream.grants[0].clone();
-            (given.id, given.times.last) = (Id::new([last; 16]), last.into());
-            stream.grants.push(given);
+            let mut grant = stream.grants[0].clone();
+            (grant.id, grant.times.last) = (Id::new([last; 16]), last.into());
+            stream.grants.push(grant);
         }
         (stream.revision, stream.serial) = (Id::from_name(name), stream.serial + 1);
         alice.file.put(stream).unwrap();

@@ -11,9 +11,9 @@ use crate::{Access, Admission, Mode, Reading};
 
 /// The only grant's token for each epoch.
 fn tokens(world: &World) -> Vec<ShareToken> {
-    let permit =
+    let grant =
         CloudGrant::decode(&world.database.query("SELECT permit FROM permits")[0][0]).unwrap();
-    permit.tokens.iter().map(|token| ShareToken::from_bytes(token).unwrap()).collect()
+    grant.tokens.iter().map(|token| ShareToken::from_bytes(token).unwrap()).collect()
 }
 
 /// What `token` and `key` open of an epoch's readings and blocks, as (opened, tried).

@@ -173,13 +173,13 @@ fn an_owners_damaged_note_gives_the_grantee_errors_or_answers() {
         alice.grant("s", "carol", access, 0..10).unwrap();
         let honest = carol.shared_by("alice").unwrap()[0].latest().note.encode();
         let (owned, card) = (alice.file.stream("s").unwrap().clone(), carol.file.card());
-        let mut permit = alice.configuration(&owned).unwrap().grants.remove(1);
-        let context = note_context(owned.id, permit.id, owned.revision);
+        let mut grant = alice.configuration(&owned).unwrap().grants.remove(1);
+        let context = note_context(owned.id, grant.id, owned.revision);
         for note in damaged(&honest, 32, &mut seeded(1)) {
             let (to, note) = ((card.id(), &card.address), Raw::<()>(note, PhantomData));
-            permit.note = alice.seal(Kind::CLOUD_GRANT_NOTE, to, &context, &note).unwrap();
+            grant.note = alice.seal(Kind::CLOUD_GRANT_NOTE, to, &context, &note).unwrap();
             // The server never opens a note, so this is the row that the owner could have had it write.
-            let [bytes, id] = [permit.encode(), permit.id.encode()].map(hex::encode);
+            let [bytes, id] = [grant.encode(), grant.id.encode()].map(hex::encode);
             world
                 .database
                 .load(&format!("UPDATE permits SET permit = X'{bytes}' WHERE id = X'{id}'"));
