@@ -7,6 +7,7 @@ mod lattice;
 mod memcheck;
 mod messages;
 mod quadratic;
+mod real_numbers;
 mod reencryption;
 mod sums;
 mod transform;
@@ -24,6 +25,7 @@ const CASES: &[Case] = &[
     ("ec-phe", reencryption::both_modes),
     ("qfe", quadratic::scheme),
     ("ec-mife", sums::every_scheme),
+    ("vectors", real_numbers::rounding),
     ("envelope", messages::sign_and_seal),
     ("ntt", transform::every_kernel),
 ];
