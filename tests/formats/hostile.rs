@@ -77,6 +77,11 @@ fn lattice_objects() {
 }
 
 #[test]
+fn vector_objects() {
+    attack_objects(objects::VECTORS);
+}
+
+#[test]
 fn envelopes() {
     attack_objects(objects::ENVELOPES);
 }

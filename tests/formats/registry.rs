@@ -25,6 +25,7 @@ fn objects() -> impl Iterator<Item = &'static Object> {
         ADDITIVE,
         ONE_ENCRYPTOR,
         SENSORS,
+        VECTORS,
     ];
     ALL.iter().copied().flatten()
 }

@@ -35,6 +35,18 @@ pub(crate) const LATTICE: &[Object] = &[
     Object::new::<rlwe_ipfe::Ciphertext>("rlwe/preset_ciphertext"),
 ];
 
+pub(crate) const VECTORS: &[Object] = &[
+    lattice::<vectors::PublicKey>("vectors/lattice_public_key"),
+    lattice::<vectors::MasterKey>("vectors/lattice_master_key"),
+    lattice::<vectors::FunctionKeys>("vectors/lattice_function_keys"),
+    lattice::<vectors::Block>("vectors/lattice_ciphertexts"),
+    // One changed byte makes these the lattice's.
+    lattice::<vectors::PublicKey>("vectors/curve_public_key"),
+    lattice::<vectors::MasterKey>("vectors/curve_master_key"),
+    lattice::<vectors::FunctionKeys>("vectors/curve_function_keys"),
+    lattice::<vectors::Block>("vectors/curve_ciphertexts"),
+];
+
 pub(crate) const ENVELOPES: &[Object] = &[
     Object::new::<envelope::SigningKey>("envelope/signing_key"),
     Object::new::<envelope::VerifyingKey>("envelope/verifying_key"),

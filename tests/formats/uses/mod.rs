@@ -8,6 +8,7 @@ mod quadratic;
 mod sensors;
 mod sums;
 mod tables;
+mod vectors;
 
 use fe_core::Stored;
 
