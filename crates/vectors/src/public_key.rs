@@ -10,7 +10,7 @@ use rand_core::CryptoRng;
 use crate::block::{MAX_CURVE_POINTS, MAX_LATTICE_VALUES, Rows};
 use crate::{Encryptor, Params, Scheme};
 
-/// The key that encrypts. On the lattice it is large: about 130 KB for each entry of a vector.
+/// The key that encrypts. On the lattice it is large: 63 MB for 384 values of three decimals.
 #[derive(Clone)]
 pub struct PublicKey {
     params: Params,

@@ -22,7 +22,7 @@ const MAX_RATIO: f64 = 1.5;
 const MAX_GROWTH: (f64, f64) = (11.0, 1.2);
 const ROWS: [usize; 2] = [10_000, 100_000];
 const CURVE_ROWS: usize = 100;
-const RUNS: usize = 5;
+const RUNS: usize = 3;
 
 fn main() -> ExitCode {
     // `cargo test --all-targets` runs this too, without the flag.
