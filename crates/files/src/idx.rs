@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
@@ -14,7 +14,7 @@ use crate::error::{Error, Fault};
 const MAX_DATA_LEN: u64 = 1 << 30;
 /// The header, and gzip's framing of data that doesn't compress, add less than this.
 const MAX_OVERHEAD: u64 = 1 << 20;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+pub(crate) const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const UNSIGNED_BYTES: u8 = 0x08;
 
 /// Images of one size, and perhaps a label for each.
@@ -41,15 +41,7 @@ impl Images {
     pub fn read(path: &Path, file: impl Read) -> Result<Self, Error> {
         let refuse = |cause: String| Fault::in_file(cause).of(path);
         let (shape, pixels) = array(file).map_err(refuse)?;
-        if shape.len() == 1 {
-            return Err(refuse("it has one dimension, so it holds labels, not images".into()));
-        }
-        // A single channel is no dimension. Anything but a grid of pixels counts as one long row.
-        let sides: Vec<usize> = shape[1..].iter().copied().filter(|&side| side > 1).collect();
-        let (height, width) = match sides[..] {
-            [height, width] => (height, width),
-            _ => (1, sides.iter().product()),
-        };
+        let (height, width) = sides(&shape).map_err(refuse)?;
         Ok(Self { path: path.to_owned(), height, width, pixels, labels: None })
     }
 
@@ -108,15 +100,69 @@ impl fmt::Debug for Images {
     }
 }
 
-/// The shape and the entries of an array that isn't empty.
-fn array(file: impl Read) -> Result<(Vec<usize>, Vec<u8>), String> {
-    let mut file = file.take(MAX_DATA_LEN + MAX_OVERHEAD);
-    let start = read_up_to(&mut file, 2)?;
-    let whole = start.chain(file);
-    if start == GZIP_MAGIC { plain_array(MultiGzDecoder::new(whole)) } else { plain_array(whole) }
+/// The height and width of the images in an array.
+pub(crate) fn sides(shape: &[usize]) -> Result<(usize, usize), String> {
+    if shape.len() == 1 {
+        return Err("it has one dimension, so it holds labels, not images".into());
+    }
+    // A single channel is no dimension. Anything but a grid of pixels counts as one long row.
+    let sides: Vec<usize> = shape[1..].iter().copied().filter(|&side| side > 1).collect();
+    Ok(match sides[..] {
+        [height, width] => (height, width),
+        _ => (1, sides.iter().product()),
+    })
 }
 
-fn plain_array(mut file: impl Read) -> Result<(Vec<usize>, Vec<u8>), String> {
+/// The shape and all the entries of an array.
+fn array(file: impl Read) -> Result<(Vec<usize>, Vec<u8>), String> {
+    let mut array = Array::new(file)?;
+    let entries = array.take(array.left)?;
+    Ok((array.shape, entries))
+}
+
+/// An array that isn't empty, whose entries are read in parts.
+pub(crate) struct Array<'a> {
+    file: Box<dyn Read + 'a>,
+    pub(crate) shape: Vec<usize>,
+    len: u64,
+    /// How many entries are still to be read.
+    pub(crate) left: u64,
+}
+
+impl<'a> Array<'a> {
+    pub(crate) fn new(file: impl Read + 'a) -> Result<Self, String> {
+        let mut file = file.take(MAX_DATA_LEN + MAX_OVERHEAD);
+        let start = read_up_to(&mut file, 2)?;
+        let is_gzipped = start == GZIP_MAGIC;
+        let whole = Cursor::new(start).chain(file);
+        let mut file: Box<dyn Read> = if is_gzipped {
+            Box::new(MultiGzDecoder::new(whole))
+        } else {
+            Box::new(BufReader::new(whole))
+        };
+        let (shape, len) = read_header(&mut file)?;
+        Ok(Self { file, shape, len, left: len })
+    }
+
+    /// The next `count` entries. With the last of them, the file must end.
+    pub(crate) fn take(&mut self, count: u64) -> Result<Vec<u8>, String> {
+        let entries = read_up_to(&mut self.file, count)?;
+        self.left -= entries.len() as u64;
+        let Self { shape, len, left, .. } = &*self;
+        if (entries.len() as u64) < count {
+            return Err(cut_short(len - left, *len, &format!("the shape {shape:?}")));
+        }
+        // Reading to the end is also what checks gzip's checksum.
+        if self.left == 0 && !read_up_to(&mut self.file, 1)?.is_empty() {
+            let Self { shape, len, .. } = self;
+            return Err(format!("more bytes follow the {len} that the shape {shape:?} takes"));
+        }
+        Ok(entries)
+    }
+}
+
+/// The shape, and the number of entries.
+fn read_header(mut file: impl Read) -> Result<(Vec<usize>, u64), String> {
     let dimensions = match read_up_to(&mut file, 4)?[..] {
         [] => return Err("the file is empty".into()),
         [0, 0, UNSIGNED_BYTES, dimensions @ 1..=4] => dimensions,
@@ -136,7 +182,11 @@ fn plain_array(mut file: impl Read) -> Result<(Vec<usize>, Vec<u8>), String> {
             ));
         }
     };
-    let sizes = read_exactly(&mut file, 4 * u64::from(dimensions), "the dimensions")?;
+    let sizes_len = 4 * u64::from(dimensions);
+    let sizes = read_up_to(&mut file, sizes_len)?;
+    if (sizes.len() as u64) < sizes_len {
+        return Err(cut_short(sizes.len() as u64, sizes_len, "the dimensions"));
+    }
     let shape: Vec<usize> =
         sizes.as_chunks().0.iter().map(|&size| u32::from_be_bytes(size) as usize).collect();
     let len = shape.iter().fold(1, |len: u64, &size| len.saturating_mul(size as u64));
@@ -145,22 +195,11 @@ fn plain_array(mut file: impl Read) -> Result<(Vec<usize>, Vec<u8>), String> {
             "the header declares the shape {shape:?}, but a file must hold from 1 to {MAX_DATA_LEN} entries"
         ));
     }
-    let entries = read_exactly(&mut file, len, &format!("the shape {shape:?}"))?;
-    // Reading to the end is also what checks gzip's checksum.
-    if !read_up_to(&mut file, 1)?.is_empty() {
-        return Err(format!("more bytes follow the {len} that the shape {shape:?} takes"));
-    }
-    Ok((shape, entries))
+    Ok((shape, len))
 }
 
-fn read_exactly(file: impl Read, len: u64, part: &str) -> Result<Vec<u8>, String> {
-    let bytes = read_up_to(file, len)?;
-    match bytes.len() as u64 {
-        found if found == len => Ok(bytes),
-        found => {
-            Err(format!("the file is cut short: it has {found} of the {len} bytes for {part}"))
-        }
-    }
+fn cut_short(found: u64, len: u64, part: &str) -> String {
+    format!("the file is cut short: it has {found} of the {len} bytes for {part}")
 }
 
 /// Memory grows with the bytes that arrive, not with what a header claims.

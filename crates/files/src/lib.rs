@@ -4,6 +4,7 @@ mod decimal;
 mod error;
 pub mod frames;
 pub mod idx;
+pub mod inputs;
 pub mod matrix;
 mod number;
 mod records;

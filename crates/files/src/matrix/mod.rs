@@ -58,6 +58,24 @@ enum Source {
     Npy(npy::Npy),
 }
 
+/// A file or a pipe, and the first bytes that tell its format.
+pub(crate) struct Opened<'a> {
+    path: &'a Path,
+    pub(crate) file: File,
+    pub(crate) start: Vec<u8>,
+    /// If so, an array with just one row's values, such as 28 × 28 for 784, is that row.
+    pub(crate) holds_images: bool,
+}
+
+impl<'a> Opened<'a> {
+    pub(crate) fn new(path: &'a Path) -> Result<Self, Error> {
+        let (refuse, mut start) = (|error| Fault::in_file(error).of(path), Vec::new());
+        let file = File::open(path).map_err(refuse)?;
+        (&file).take(npy::MAGIC.len() as u64).read_to_end(&mut start).map_err(refuse)?;
+        Ok(Self { path, file, start, holds_images: false })
+    }
+}
+
 /// Where a row is in its file.
 #[derive(Clone, Copy, Debug)]
 pub struct Place(u64);
@@ -72,8 +90,18 @@ impl Rows {
         decimals: u32,
         arguments: &Arguments,
     ) -> Result<Self, Error> {
-        let mut warnings = Vec::new();
-        let source = Source::open(path, width, decimals, arguments, &mut warnings);
+        Self::resume(Opened::new(path)?, width, decimals, arguments)
+    }
+
+    /// [`Rows::open`], for a caller that has looked at the first bytes.
+    pub(crate) fn resume(
+        opened: Opened<'_>,
+        width: usize,
+        decimals: u32,
+        arguments: &Arguments,
+    ) -> Result<Self, Error> {
+        let (path, mut warnings) = (opened.path, Vec::new());
+        let source = Source::open(opened, width, decimals, arguments, &mut warnings);
         Ok(Self {
             source: source.map_err(|fault| fault.of(path))?,
             warnings: warnings.into_iter().map(|fault| Warning(fault.of(path))).collect(),
@@ -152,21 +180,19 @@ impl Rows {
 
 impl Source {
     fn open(
-        path: &Path,
+        Opened { path, file, start, holds_images }: Opened<'_>,
         width: usize,
         decimals: u32,
         arguments: &Arguments,
         warnings: &mut Vec<Fault>,
     ) -> Result<Self, Fault> {
-        let (file, mut start) = (File::open(path).map_err(Fault::in_file)?, Vec::new());
-        (&file).take(npy::MAGIC.len() as u64).read_to_end(&mut start).map_err(Fault::in_file)?;
         let len = file.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
         let is_called = |name| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(name));
         let cause = match &start[..] {
             _ if width == 0 => "a row must have at least one value",
             [] => "it is empty",
             npy::MAGIC if !arguments.skip_column.is_empty() => "--skip-column is only for CSV",
-            npy::MAGIC => return npy::Npy::new(file, len, width).map(Self::Npy),
+            npy::MAGIC => return npy::Npy::new(file, len, width, holds_images).map(Self::Npy),
             // A header can start so too, but has no zero byte.
             [b'K', b'E', b'Y', b'H', _, 0] => {
                 "it is a Keyhole file, and not rows of numbers; `keyhole inspect` says what it holds"

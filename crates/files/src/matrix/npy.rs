@@ -34,10 +34,19 @@ pub(super) struct Npy {
 
 impl Npy {
     /// Reads the header of a file whose magic bytes have been read. A pipe has no `len`.
-    pub(super) fn new(mut file: File, len: Option<u64>, width: usize) -> Result<Self, Fault> {
+    pub(super) fn new(
+        mut file: File,
+        len: Option<u64>,
+        width: usize,
+        holds_images: bool,
+    ) -> Result<Self, Fault> {
         let (header, start) = read_header(&mut file)?;
         let (size, convert) = converter(&header.dtype())?;
-        let shape = header.shape().to_vec();
+        let mut shape = header.shape().to_vec();
+        let entries = shape.iter().fold(1, |n: u64, &d| n.saturating_mul(d));
+        if holds_images && shape.len() > 1 && entries == width as u64 {
+            shape.insert(0, 1);
+        }
         let (rows, found) = match &shape[..] {
             [] => (1, Some(1)),
             [len] if width > 1 => (1, Some(*len)),

@@ -4,6 +4,7 @@
 
 mod csv;
 mod npy;
+mod pictures;
 mod writing;
 
 use std::path::Path;
