@@ -15,5 +15,8 @@ const DIGITS: SampleImages = SampleImages::new(
 );
 
 fn main() -> ExitCode {
-    platform::console::exit(run(&Arguments::parse(), DIGITS).map(|()| ExitCode::SUCCESS))
+    let replace = true;
+    platform::console::exit(
+        run(&Arguments::parse(), Some(DIGITS), replace).map(|()| ExitCode::SUCCESS),
+    )
 }

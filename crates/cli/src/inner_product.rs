@@ -12,11 +12,8 @@ use serde_json::json;
 use vectors::{Error, FunctionKeys, MasterFile, MasterKey, Options, Params, PublicKey, ValueFault};
 
 use crate::output::Replace;
-use crate::printer::{Printer, number};
+use crate::printer::{Printer, SPOOL_LEN, counted, number, print_all};
 use crate::{input, interrupt, progress};
-
-/// Results for standard output wait in memory up to this size, and beyond it in a file with no name.
-const SPOOL_LEN: usize = 1 << 20;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -331,18 +328,4 @@ fn at_row(error: Error, rows: &Rows, place: Place, file: &Path) -> Failure {
         _ => return format!("{}: {error}", file.display()).into(),
     };
     rows.error(place, column, cause).into()
-}
-
-/// Like `say`, it takes a reader that has gone for no error.
-fn print_all(text: &mut dyn Read) -> Result<()> {
-    match io::copy(text, &mut io::stdout().lock()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(format!("standard output: {error}").into())
-        }
-        _ => Ok(()),
-    }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

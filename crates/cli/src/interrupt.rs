@@ -48,9 +48,11 @@ pub(crate) fn put_off<T>(steps: impl FnOnce() -> T) -> T {
 #[cfg(unix)]
 fn watch() -> io::Result<()> {
     use signal_hook::consts::{SIGINT, SIGTERM};
+    use signal_hook::iterator::Signals;
 
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
-    std::thread::Builder::new().spawn(move || {
+    let (send, receive) = std::sync::mpsc::channel::<Signals>();
+    let watcher = std::thread::Builder::new().spawn(move || {
+        let Ok(mut signals) = receive.recv() else { return };
         let Some(signal) = signals.forever().next() else { return };
         // Held to the end, so that no other file is started.
         let state = loop {
@@ -66,6 +68,10 @@ fn watch() -> io::Result<()> {
         }
         // Dying of the signal itself tells a calling script to stop too.
         let _ = signal_hook::low_level::emulate_default_handler(signal);
-    })?;
+    });
+    // Where no thread can start, a signal keeps its usual effect and may leave a temporary file.
+    if watcher.is_ok() {
+        let _ = send.send(Signals::new([SIGINT, SIGTERM])?);
+    }
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! The `keyhole` program. It holds arguments, progress and output, and libraries do the work.
 //!
 //! Each group of commands is a module with its arguments and a `run`. All groups share `failure`,
-//! `input`, `output`, `printer` and `progress`.
+//! `input`, `output`, `printer` and the `progress` of `commands`.
 
+mod classifier;
 mod cloud;
 mod completions;
 mod failure;
@@ -12,11 +13,12 @@ mod inspect;
 mod interrupt;
 mod output;
 mod printer;
-mod progress;
+mod sensors;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use commands::progress;
 use platform::console::{Result, check_backend};
 
 use crate::printer::Printer;
@@ -47,6 +49,8 @@ enum Command {
     User(cloud::user::Arguments),
     Directory(cloud::directory::Arguments),
     Cloud(Box<cloud::Arguments>),
+    Classifier(classifier::Arguments),
+    Sensors(sensors::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -66,6 +70,8 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::User(user) => cloud::user::run(user, printer),
         Command::Directory(directory) => cloud::directory::run(directory, printer),
         Command::Cloud(cloud) => cloud::run(*cloud, printer),
+        Command::Classifier(arguments) => classifier::run(&arguments, printer),
+        Command::Sensors(arguments) => sensors::run(&arguments),
         Command::Completions(shell) => completions::run(shell, Arguments::command(), printer),
     }
 }

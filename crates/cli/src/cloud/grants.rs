@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 
 use super::connection::{Session, Task};
 use super::times::{self, Range, show};
-use super::words::counted;
-use crate::printer::Printer;
+use crate::printer::{Printer, counted};
 use crate::progress;
 
 // No doc comment, which clap would take for the description of the command.

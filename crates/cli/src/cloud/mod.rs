@@ -10,7 +10,6 @@ mod streams;
 mod times;
 mod upload;
 pub(crate) mod user;
-mod words;
 
 use platform::console::Result;
 

@@ -10,10 +10,9 @@ use serde_json::json;
 
 use super::connection::{Session, Task};
 use super::times::{Range, show};
-use super::words::counted;
 use crate::failure::Refused;
 use crate::output::Replace;
-use crate::printer::Printer;
+use crate::printer::{Printer, counted};
 use crate::progress;
 
 /// How many readings are in memory at once.

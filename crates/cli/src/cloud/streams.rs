@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 use super::connection::{Session, Task};
 use super::grants::{describe, describe_access};
 use super::times::{Range, show_width};
-use super::words::counted;
-use crate::printer::Printer;
+use crate::printer::{Printer, counted};
 use crate::progress;
 
 /// List your streams with their grants, or what another user has shared with you

@@ -10,8 +10,7 @@ use serde_json::json;
 
 use super::connection::{Session, Task};
 use super::times::{self, micros};
-use super::words::counted;
-use crate::printer::Printer;
+use crate::printer::{Printer, counted};
 use crate::progress;
 
 const DEFAULT_MIN_COUNT: u64 = 5;

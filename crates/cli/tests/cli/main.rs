@@ -3,9 +3,11 @@
 #![cfg(test)]
 
 mod budget;
+mod classifier;
 mod cloud;
 mod general;
 mod inner_product;
 mod outputs;
 #[allow(dead_code, reason = "for the groups of commands")]
 mod party;
+mod sensors;

@@ -34,7 +34,7 @@ impl<'a> Report<'a> {
         Self {
             images,
             json: json.then(Vec::new),
-            bar: progress::bar(count, "images"),
+            bar: progress::bar(Some(count as u64), "images"),
             done: 0,
             right: 0,
             encrypted: false,

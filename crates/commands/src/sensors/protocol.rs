@@ -67,7 +67,7 @@ struct Deployment {
 pub(crate) fn run(data: &Data, min_group: usize) -> Result<Run> {
     let mut deployment = Deployment::new(data, min_group)?;
     let mut run = Run { outcomes: vec![Outcome::NoReadings; data.rounds.len()], ..Run::default() };
-    let bar = progress::bar(data.rounds.len(), "rounds");
+    let bar = progress::bar(Some(data.rounds.len() as u64), "rounds");
     let mut end = 0;
     while end < data.rounds.len() {
         let first = end;

@@ -72,7 +72,7 @@ pub struct Arguments {
     json: bool,
 }
 
-fn weight_bounds(text: &str) -> Result<[u32; 2]> {
+pub(crate) fn weight_bounds(text: &str) -> Result<[u32; 2]> {
     let bound = |word: &str| {
         word.trim().parse().ok().filter(|bound| (1..=MAX_WEIGHT_BOUND).contains(bound))
     };
@@ -81,24 +81,28 @@ fn weight_bounds(text: &str) -> Result<[u32; 2]> {
     Ok(bounds.ok_or(format!("expected two numbers from 1 to {MAX_WEIGHT_BOUND}, such as 7,7"))?)
 }
 
-/// Runs the command. With no `--images` it trains on `sample`.
+/// Runs the command. With no `--images` it trains on `sample`, if the program has one. A file at
+/// `--out` is overwritten only if `replace` is set.
 ///
 /// # Errors
 ///
 /// Bad input, or a failure to save. The file at `--out` is then as it was, so it is safe to try
 /// again.
-pub fn run(arguments: &Arguments, sample: SampleImages) -> Result<()> {
+pub fn run(arguments: &Arguments, sample: Option<SampleImages>, replace: bool) -> Result<()> {
     let inputs = [&arguments.images, &arguments.labels].map(Option::as_deref);
     let destination = arguments
         .out
         .as_deref()
-        .map(|out| Destination::new(out, inputs.into_iter().flatten()))
+        .map(|out| Destination::new(out, replace, inputs.into_iter().flatten()))
         .transpose()?;
     let (images, held_out) = match &arguments.images {
         Some(path) => {
             (Images::open(path, arguments.labels.as_deref())?, arguments.hold_out.unwrap_or(0))
         }
-        None => (sample.read()?, arguments.hold_out.unwrap_or(SAMPLE_HELD_OUT)),
+        None => (
+            sample.ok_or("training needs --images, --labels and --out")?.read()?,
+            arguments.hold_out.unwrap_or(SAMPLE_HELD_OUT),
+        ),
     };
     let (_, labels) = images.labels().ok_or("training needs --labels")?;
     let (len, used) = (images.count(), images.count().saturating_sub(held_out));
@@ -171,7 +175,7 @@ fn train(arguments: &Arguments, images: &Images, labels: &[u8], used: usize) -> 
         .map_err(|error| format!("its images, --hidden, --input-bound and --weight-bounds allow a model that can't be used: {error}"))
         .in_file(images.path())?;
 
-    let bar = progress::bar(plan.epochs + plan.rounded_epochs, "epochs");
+    let bar = progress::bar(Some((plan.epochs + plan.rounded_epochs) as u64), "epochs");
     let scale = (arguments.input_bound as f32).recip();
     let network = Network::train::<qfe::Error>(
         &plan,

@@ -1,0 +1,22 @@
+//! `keyhole sensors`.
+
+use platform::console::Result;
+
+/// Sum the readings of many devices, with every role in one process
+///
+/// Each device encrypts its own readings, and neither storage nor the analyst sees one. Each distinct
+/// time, or each --interval, is a round with one sum. With no file, a demonstration.
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(after_help = "Example:
+  keyhole sensors steps.csv --device Id --time Hour --value Steps
+  keyhole sensors meters.csv --time Date,Time --value flat1,flat2,flat3 --min-group 3 --interval 1h")]
+pub(crate) struct Arguments {
+    // It has a `--json` of its own, which clap also sets when the flag comes before `sensors`.
+    #[command(flatten)]
+    all: commands::sensors::Arguments,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<()> {
+    commands::sensors::run(&arguments.all)
+}
