@@ -1,4 +1,4 @@
-//! The forward and inverse transforms, with up to three levels merged in registers (Adhikary and
+//! The forward and inverse transforms, with up to four levels merged in registers (Adhikary and
 //! Karmakar, "A Fast RLWE-Based IPFE Library…", section 5.2.1).
 //!
 //! The levels form a binary tree. Node 1 is the whole polynomial, and node m splits into 2m and
@@ -11,12 +11,17 @@ use crate::field::Field;
 use crate::lanes::{Lanes, vectors_mut};
 use crate::modulus::{Factor, Modulus};
 
-/// Repeats the body for each listed constant below a limit. A `for` loop this large isn't always
-/// unrolled, and then the vectors it indexes stay in memory.
+/// Repeats the body for each number below a constant limit, which is at most 8. A `for` loop this
+/// large isn't always unrolled, and then the vectors it indexes stay in memory.
 macro_rules! unrolled {
-    ($index:ident in [$($value:literal),+] below $limit:expr => $body:block) => {
-        $(if $value < $limit {
-            let $index = $value;
+    ($index:ident: $type:ident below $limit:expr => $body:block) => {
+        const { assert!($limit <= 8) };
+        unrolled!(@each [0, 1, 2, 3, 4, 5, 6, 7] $index, $type, $limit, $body);
+    };
+    (@each [$($value:literal),+] $index:ident, $type:ident, $limit:expr, $body:block) => {
+        // With `const`, the copies that aren't needed never reach the optimiser.
+        $(if const { $value < $limit } {
+            let $index: $type = $value;
             $body
         })+
     };
@@ -64,7 +69,7 @@ pub(crate) type Scaled = [Factor<u32>; 8];
 pub(crate) type Table<'a> = Factor<&'a [u32]>;
 
 impl<'a> Table<'a> {
-    /// The twiddles of the nodes that are `depth` levels below `node`, for a depth up to 6.
+    /// The twiddles of the nodes that are `depth` levels below `node`, for a depth up to 7.
     #[inline(always)]
     fn below(self, node: usize, depth: u32) -> Self {
         // Chunks of a constant length need one bounds check, where a range needs two.
@@ -78,7 +83,8 @@ impl<'a> Table<'a> {
                 4 => &words.as_chunks::<16>().0[node],
                 5 => &words.as_chunks::<32>().0[node],
                 6 => &words.as_chunks::<64>().0[node],
-                _ => unreachable!("no backend's leaf is more than 7 levels deep"),
+                7 => &words.as_chunks::<128>().0[node],
+                _ => unreachable!("no backend's leaf is more than 8 levels deep"),
             }
         }
         let companion = &self.companion[..self.value.len()];
@@ -89,11 +95,11 @@ impl<'a> Table<'a> {
     #[inline(always)]
     fn subtree<const R: usize>(self, node: usize) -> [Factor<&'a u32>; R] {
         let mut subtree = [Factor { value: &0, companion: &0 }; R];
-        unrolled!(depth in [0, 1, 2] below R.ilog2() => {
+        unrolled!(depth: u32 below R.ilog2() => {
             let level = self.below(node, depth);
-            unrolled!(index in [0, 1, 2, 3] below 1 << depth => {
+            for index in 0..1 << depth {
                 subtree[(1 << depth) + index] = level.get(index);
-            });
+            }
         });
         subtree
     }
@@ -125,26 +131,28 @@ impl<const INVERSE: bool> Kernel for Transform<'_, INVERSE> {
 
     #[inline(always)]
     fn run<L: Lanes, const BITS: u32>(self, field: Field<L, BITS>) {
+        const { assert!(matches!((L::LEAF_LEVELS, L::PASS_LEVELS), (1 | 3 | 4, 1..=3))) };
         let Self { values, twiddles, scale } = self;
         let levels = Levels::<L, BITS, INVERSE> { field, twiddles, scale };
         let vectors = vectors_mut::<L>(values);
         // The leaves take what fits in registers, and passes take the levels above them. The root
         // has its own butterflies, so it goes to a pass unless there is only one pair of vectors.
-        let leaf_levels = (vectors.len().ilog2() - 1).clamp(1, L::MERGED_LEVELS);
+        // Each size of leaf is much code, so a transform too short for the largest gets the smallest.
+        let leaf_levels = if vectors.len() >> L::LEAF_LEVELS > 1 { L::LEAF_LEVELS } else { 1 };
         let above_leaves = vectors.len().ilog2() - leaf_levels;
-        let passes = above_leaves.div_ceil(L::MERGED_LEVELS);
+        let passes = above_leaves.div_ceil(L::PASS_LEVELS);
         for stage in 0..=passes {
             let stage = if INVERSE { passes - stage } else { stage };
-            let depth = stage * L::MERGED_LEVELS;
+            let depth = stage * L::PASS_LEVELS;
             match (
                 stage == passes,
                 if stage == passes { leaf_levels } else { above_leaves - depth },
             ) {
-                (true, 3..) if L::MERGED_LEVELS >= 3 => levels.leaves::<8>(vectors),
-                (true, 2..) if L::MERGED_LEVELS >= 2 => levels.leaves::<4>(vectors),
+                (true, 4) if const { L::LEAF_LEVELS == 4 } => levels.leaves::<16>(vectors),
+                (true, 3) if const { L::LEAF_LEVELS == 3 } => levels.leaves::<8>(vectors),
                 (true, _) => levels.leaves::<2>(vectors),
-                (false, 3..) if L::MERGED_LEVELS >= 3 => levels.pass::<8>(vectors, depth),
-                (false, 2..) if L::MERGED_LEVELS >= 2 => levels.pass::<4>(vectors, depth),
+                (false, 3..) if const { L::PASS_LEVELS >= 3 } => levels.pass::<8>(vectors, depth),
+                (false, 2..) if const { L::PASS_LEVELS >= 2 } => levels.pass::<4>(vectors, depth),
                 (false, _) => levels.pass::<2>(vectors, depth),
             }
         }
@@ -203,8 +211,8 @@ impl<L: Lanes, const BITS: u32, const INVERSE: bool> Levels<'_, L, BITS, INVERSE
         let blocks = vectors.as_chunks_mut::<R>().0;
         for (node, block) in (blocks.len()..).zip(blocks) {
             let twiddles = self.twiddles.subtree::<R>(node);
-            let mut lowest = [self.twiddles; 4];
-            unrolled!(step in [0, 1, 2, 3] below L::COUNT.ilog2() => {
+            let mut lowest = [self.twiddles; 8];
+            unrolled!(step: u32 below L::COUNT.ilog2() => {
                 lowest[step as usize] = self.twiddles.below(node, R.ilog2() + step);
             });
             let mut held = [lanes.splat(0); R];
@@ -233,10 +241,10 @@ impl<L: Lanes, const BITS: u32, const INVERSE: bool> Levels<'_, L, BITS, INVERSE
         is_root: bool,
     ) {
         let count = R.ilog2();
-        unrolled!(level in [0, 1, 2] below count => {
+        unrolled!(level: u32 below R.ilog2() => {
             let depth = if INVERSE { count - 1 - level } else { level };
             let gap = R >> (depth + 1);
-            unrolled!(butterfly in [0, 1, 2, 3] below R / 2 => {
+            unrolled!(butterfly: usize below R / 2 => {
                 let group = butterfly / gap;
                 let first = 2 * gap * group + butterfly % gap;
                 let pair = [held[first], held[first + gap]];
@@ -260,12 +268,12 @@ impl<L: Lanes, const BITS: u32, const INVERSE: bool> Levels<'_, L, BITS, INVERSE
 
     /// The lowest levels, whose butterflies join values of one vector.
     #[inline(always)]
-    fn inside_vectors<const R: usize>(self, held: &mut [L::Vector; R], twiddles: &[Table<'_>; 4]) {
+    fn inside_vectors<const R: usize>(self, held: &mut [L::Vector; R], twiddles: &[Table<'_>; 8]) {
         let (lanes, count) = (self.field.lanes, L::COUNT.ilog2());
         let pairs = held.as_chunks_mut::<2>().0;
-        unrolled!(level in [0, 1, 2, 3, 4] below count + 1 => {
+        unrolled!(level: u32 below L::COUNT.ilog2() + 1 => {
             let step = if INVERSE { count - level } else { level };
-            unrolled!(index in [0, 1, 2, 3] below R / 2 => {
+            unrolled!(index: usize below R / 2 => {
                 let pair = &mut pairs[index];
                 if !INVERSE {
                     *pair = lanes.shuffle(step, *pair);

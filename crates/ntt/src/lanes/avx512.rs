@@ -24,6 +24,8 @@ const UNZIP: [[u32; 16]; 2] = [
 
 impl Lanes for Avx512 {
     const COUNT: usize = 16;
+    /// There are 32 registers, and eight butterflies a level hide each other's latency.
+    const LEAF_LEVELS: u32 = 4;
     type Vector = __m512i;
     type Words = [u32; 16];
     type Sum = [__m512i; 2];

@@ -18,8 +18,10 @@ pub(crate) use portable::Portable;
 pub(crate) trait Lanes: Copy {
     /// The `u32` lanes in a vector.
     const COUNT: usize;
-    /// The levels of a transform, from 1 to 3, that are done on vectors held in registers.
-    const MERGED_LEVELS: u32 = 3;
+    /// The levels of a transform, from 1 to 3, that one pass over memory does in registers.
+    const PASS_LEVELS: u32 = 3;
+    /// The same for the last pass, which also does the levels inside a vector: 1, 3 or 4.
+    const LEAF_LEVELS: u32 = Self::PASS_LEVELS;
     /// A vector in a register.
     type Vector: Pod;
     /// A vector in memory, with no alignment beyond a `u32`'s.

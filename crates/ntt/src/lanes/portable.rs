@@ -22,7 +22,7 @@ impl<const N: usize> Portable<N> {
 impl<const N: usize> Lanes for Portable<N> {
     const COUNT: usize = N;
     /// Unrolled arrays are slow to compile.
-    const MERGED_LEVELS: u32 = 1;
+    const PASS_LEVELS: u32 = 1;
     type Vector = [u32; N];
     type Words = [u32; N];
     type Sum = [[u64; N]; 2];
