@@ -22,21 +22,6 @@ pub trait Field: Sized {
     fn read(body: &mut Reader<'_>) -> Result<Self, Error>;
 }
 
-/// How long a protocol lets its fields be. [`Reader::within`] applies them.
-#[doc(hidden)] // For Keyhole's crates: no promise.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    /// The most bytes in a `String`. Every string is a name, so it has at least one.
-    pub name_len: u32,
-    /// The most items in a `Vec`. A `Vec<u8>` is limited only by the body that holds it.
-    pub list_len: u32,
-}
-
-impl Limits {
-    /// For objects that hold no name and no list. A reader starts with these.
-    pub const NONE: Self = Self { name_len: 0, list_len: 0 };
-}
-
 /// The bytes that `fields` writes, wiped on drop.
 #[cfg(feature = "alloc")]
 #[doc(hidden)] // For Keyhole's crates: no promise.

@@ -34,10 +34,10 @@ use crate::{Error, FormatError};
 pub use declare::{choice, nested, records, stored};
 #[cfg(feature = "alloc")]
 pub use field::encode;
-pub use field::{Field, Limits};
+pub use field::Field;
 pub use frame::FRAME_LEN;
 pub use kind::Kind;
-pub use reader::Reader;
+pub use reader::{Limits, Reader};
 #[cfg(feature = "std")]
 pub use stream::ReadError;
 pub use writer::Writer;

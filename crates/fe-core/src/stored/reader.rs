@@ -2,10 +2,25 @@
 
 use core::fmt;
 
-use super::{Limits, SetupId, Stored};
+use super::{SetupId, Stored};
 use crate::Error;
 
 const PAST_THE_END: Error = Error::invalid("a field runs past the end of the body");
+
+/// How long a protocol lets its fields be. [`Reader::within`] applies them.
+#[doc(hidden)] // For Keyhole's crates: no promise.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The most bytes in a `String`. Every string is a name, so it has at least one.
+    pub name_len: u32,
+    /// The most items in a `Vec`. A `Vec<u8>` is limited only by the body that holds it.
+    pub list_len: u32,
+}
+
+impl Limits {
+    /// For objects that hold no name and no list. A reader starts with these.
+    pub const NONE: Self = Self { name_len: 0, list_len: 0 };
+}
 
 /// Gives the fields of a body, and refuses to pass its end.
 #[doc(hidden)] // For Keyhole's crates: no promise.

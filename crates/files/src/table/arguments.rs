@@ -1,6 +1,6 @@
 //! The flags that every command with a table has.
 
-use super::DateOrder;
+use super::time::DateOrder;
 use crate::DecimalMark;
 
 /// With more, not even the value 1 would fit in 64 bits.

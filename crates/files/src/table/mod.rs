@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use jiff::civil::DateTime;
 
 use self::columns::{Devices, Wanted};
-pub use self::{arguments::Arguments, time::parse_time, times::DateOrder};
+pub use self::{arguments::Arguments, time::DateOrder, time::parse_time};
 use crate::error::{Error, Fault, Warning};
 use crate::text::Text;
 

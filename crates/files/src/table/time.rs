@@ -5,8 +5,18 @@ use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::temporal::{DateTimeParser, Pieces};
 use jiff::tz::Offset;
 
-use super::DateOrder;
 use crate::error::quoted;
+
+/// The order of the three numbers in a date.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum DateOrder {
+    /// Day, month, year
+    Dmy,
+    /// Month, day, year
+    Mdy,
+    /// Year, month, day
+    Ymd,
+}
 
 const MONTHS: [&str; 12] = [
     "january",

@@ -5,22 +5,11 @@ use jiff::civil::{Date, DateTime};
 
 use super::layout::{Row, Rows};
 use super::shape::FOOTER;
-use super::time::{Day, Spelled, in_utc};
+use super::time::{DateOrder, Day, Spelled, in_utc};
 use crate::error::{Fault, quoted};
 
 /// A bad time among this many last rows may be in a footer.
 const FOOTER_ROWS: usize = 10;
-
-/// The order of the three numbers in a date.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum DateOrder {
-    /// Day, month, year
-    Dmy,
-    /// Month, day, year
-    Mdy,
-    /// Year, month, day
-    Ymd,
-}
 
 pub(super) fn read(
     rows: &Rows,
