@@ -121,14 +121,11 @@ kinds! {
     CLOUD_GRANT_NOTE = 0x0812, "a note to a phe-cloud grantee";
     CLOUD_GROUP_ENTRY = 0x0813, "an entry in a phe-cloud group's log";
     CLOUD_GROUP_KEYS = 0x0814, "a phe-cloud group's keys";
-    CLOUD_STREAM_NOTES = 0x0815, "an owner's notes on phe-cloud streams";
 
     VECTORS_PUBLIC_KEY = 0x0901, "a public key for vectors";
     VECTORS_MASTER_KEY = 0x0902, "a master key for vectors";
     VECTORS_FUNCTION_KEYS = 0x0903, "function keys for vectors";
     VECTORS_CIPHERTEXTS = 0x0904, "encrypted vectors";
-    VECTORS_BLOCK = 0x0905, "a block of encrypted vectors";
-    VECTORS_END = 0x0906, "the end of a file of encrypted vectors";
 }
 
 impl Kind {

@@ -32,9 +32,9 @@ use rand_core::CryptoRng;
 use crate::{Error, FormatError};
 #[doc(hidden)] // For Keyhole's crates: no promise.
 pub use declare::{choice, nested, records, stored};
+pub use field::Field;
 #[cfg(feature = "alloc")]
 pub use field::encode;
-pub use field::Field;
 pub use frame::FRAME_LEN;
 pub use kind::Kind;
 pub use reader::{Limits, Reader};
