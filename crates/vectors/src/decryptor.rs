@@ -23,9 +23,10 @@ pub struct Decryptor<'a> {
     blocks: Option<Blocks<'a>>,
 }
 
-impl<'a> Decryptor<'a> {
-    pub(crate) fn new(keys: &'a FunctionKeys, input: &'a mut dyn Read) -> Self {
-        Self { keys, blocks: Some(Blocks::new(input)) }
+impl FunctionKeys {
+    /// Decrypts all of `input`, a block at a time. It needs no buffer.
+    pub fn decrypt<'a>(&'a self, input: &'a mut dyn Read) -> Decryptor<'a> {
+        Decryptor { keys: self, blocks: Some(Blocks::new(input)) }
     }
 }
 

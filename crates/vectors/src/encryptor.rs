@@ -25,18 +25,21 @@ pub struct Encryptor<'a> {
     written: u64,
 }
 
-impl<'a> Encryptor<'a> {
-    pub(crate) fn new(
-        key: &'a PublicKey,
+impl PublicKey {
+    /// Starts a stream of ciphertexts. `output` needs no buffer.
+    pub fn encryptor<'a>(
+        &'a self,
         output: &'a mut dyn Write,
         rng: &'a mut dyn CryptoRng,
-    ) -> Self {
+    ) -> Encryptor<'a> {
         let mut stream = [0; 16];
         rng.fill_bytes(&mut stream);
-        let steps = SecretBuffer::zeroed((key.block_rows() + 1) * key.params().length());
-        Self { key, output, rng, stream, steps, waiting: 0, written: 0 }
+        let steps = SecretBuffer::zeroed((self.block_rows() + 1) * self.params().length());
+        Encryptor { key: self, output, rng, stream, steps, waiting: 0, written: 0 }
     }
+}
 
+impl Encryptor<'_> {
     /// Adds a row.
     ///
     /// # Errors

@@ -1,7 +1,6 @@
 //! The keys for one or more rows of weights.
 
 use std::fmt;
-use std::io::Read;
 
 use ec_mife::FunctionKey as Curve;
 use fe_core::stored::{Kind, Reader, Writer};
@@ -12,7 +11,7 @@ use zeroize::Zeroizing;
 
 use crate::block::{Block, Rows};
 use crate::params::{MAX_KEYS_AT_ONCE, MAX_WEIGHTS};
-use crate::{Decryptor, Error, Params, Scheme};
+use crate::{Error, Params, Scheme};
 
 /// A key for each of one or more rows of weights. They hold the weights, and don't hide them.
 #[derive(Clone)]
@@ -54,11 +53,6 @@ impl FunctionKeys {
     /// [`Results::to_floats`](crate::Results::to_floats) if the setup has decimals.
     pub fn max_error(&self) -> f64 {
         self.max_error
-    }
-
-    /// Decrypts all of `input`, a block at a time. It needs no buffer.
-    pub fn decrypt<'a>(&'a self, input: &'a mut dyn Read) -> Decryptor<'a> {
-        Decryptor::new(self, input)
     }
 
     /// The result of each key for the block's first row, then for its second, and so on.

@@ -1,14 +1,13 @@
 //! The public key.
 
 use std::fmt;
-use std::io::Write;
 
 use fe_core::stored::{Kind, Reader, Writer};
 use fe_core::{Encrypt, Error, SetupId, Stored};
 use rand_core::CryptoRng;
 
 use crate::block::{MAX_CURVE_POINTS, MAX_LATTICE_VALUES, Rows};
-use crate::{Encryptor, Params, Scheme};
+use crate::{Params, Scheme};
 
 /// The key that encrypts. On the lattice it is large: 63 MB for 384 values of three decimals.
 #[derive(Clone)]
@@ -31,15 +30,6 @@ impl PublicKey {
     /// The vectors that this setup serves.
     pub fn params(&self) -> &Params {
         &self.params
-    }
-
-    /// Starts a stream of ciphertexts. `output` needs no buffer.
-    pub fn encryptor<'a>(
-        &'a self,
-        output: &'a mut dyn Write,
-        rng: &'a mut dyn CryptoRng,
-    ) -> Encryptor<'a> {
-        Encryptor::new(self, output, rng)
     }
 
     /// How many rows make a full block.
