@@ -1,10 +1,11 @@
 //! `keyhole inspect`.
 
 use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use fe_core::Kind;
-use files::frames;
+use fe_core::stored::{read_header, skip_object};
+use fe_core::{Kind, SetupId};
 use platform::console::{InFile, Result};
 use serde_json::Value;
 use vectors::{FunctionKeys, MasterKey, Params, PublicKey};
@@ -29,14 +30,17 @@ pub(crate) fn run(arguments: &Arguments, printer: Printer) -> Result<()> {
     if !found.is_file() {
         return Err("it is not a regular file").in_file(path);
     }
-    let header = frames::first(path, &mut File::open(path).in_file(path)?)?;
+    if found.len() == 0 {
+        return Err("it is empty").in_file(path);
+    }
+    let (kind, setup) = read_header(&mut File::open(path).in_file(path)?).in_file(path)?;
     let mut fields: Fields = vec![
-        ("kind", header.kind.to_string().into()),
-        ("code", format!("{:#06x}", header.kind.code()).into()),
-        ("setup", header.setup.map(|setup| setup.to_string()).into()),
+        ("kind", kind.to_string().into()),
+        ("code", format!("{:#06x}", kind.code()).into()),
+        ("setup", (setup != SetupId::NONE).then(|| setup.to_string()).into()),
         ("bytes", found.len().into()),
     ];
-    fields.extend(details(path, header.kind, found.len())?);
+    fields.extend(details(path, kind, found.len())?);
 
     let line = |(name, value): &(&str, Value)| match value {
         Value::Null => format!("{name}: none"),
@@ -45,6 +49,19 @@ pub(crate) fn run(arguments: &Arguments, printer: Printer) -> Result<()> {
     };
     let text = fields.iter().map(line).collect::<Vec<_>>().join("\n");
     printer.print(Value::from_iter(fields), text)
+}
+
+/// Each must be whole, and have the right checksum.
+fn count_objects(input: impl Read, len: u64) -> Result<u64> {
+    let (mut input, mut count) = (input.take(len), 0);
+    while input.limit() > 0 {
+        match skip_object(&mut input) {
+            Ok(()) => count += 1,
+            Err(error) if count == 0 => return Err(error.into()),
+            Err(error) => return Err(format!("after object {count}: {error}").into()),
+        }
+    }
+    Ok(count)
 }
 
 /// Reads the whole file. Those of the inner-product commands are decoded, for what is public in them.
@@ -66,7 +83,7 @@ fn details(path: &Path, kind: Kind, len: u64) -> Result<Fields> {
             let (params, rows) = vectors::survey(&mut open()?).in_file(path)?;
             (params, vec![("rows", rows.into())])
         }
-        _ => return Ok(vec![("objects", frames::count(path, &mut open()?)?.into())]),
+        _ => return Ok(vec![("objects", count_objects(open()?, len).in_file(path)?.into())]),
     };
     let shared: Fields = vec![
         ("scheme", params.scheme().to_string().into()),

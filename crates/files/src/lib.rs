@@ -2,7 +2,6 @@
 
 mod decimal;
 mod error;
-pub mod frames;
 pub mod idx;
 pub mod inputs;
 pub mod matrix;

@@ -16,8 +16,8 @@ pub(super) const CHECKSUM_LEN: usize = 16;
 const MAGIC: &[u8; 4] = b"KEYH";
 
 pub(super) struct Header {
-    kind: Kind,
-    setup: SetupId,
+    pub(super) kind: Kind,
+    pub(super) setup: SetupId,
     pub(super) body_len: u64,
 }
 

@@ -39,7 +39,7 @@ pub use frame::FRAME_LEN;
 pub use kind::Kind;
 pub use reader::{Limits, Reader};
 #[cfg(feature = "std")]
-pub use stream::ReadError;
+pub use stream::{ReadError, read_header, skip_object};
 pub use writer::Writer;
 
 /// Names the setup that an object comes from, so that mixing setups is an error. It is public.

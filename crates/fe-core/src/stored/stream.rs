@@ -5,8 +5,8 @@ use std::io::{self, Read, Write};
 use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
-use super::frame::{self, CHECKSUM_LEN, HEADER_LEN, Header};
-use super::{Reader, Stored};
+use super::frame::{self, CHECKSUM_LEN, FRAME_LEN, HEADER_LEN, Header};
+use super::{Kind, Reader, SetupId, Stored};
 use crate::{Error, FormatError};
 
 /// Why an object couldn't be read from a stream.
@@ -33,12 +33,8 @@ pub(super) fn write<T: Stored>(object: &T, output: &mut dyn Write) -> io::Result
 }
 
 pub(super) fn read<T: Stored>(input: &mut dyn Read) -> Result<T, ReadError> {
-    let mut start = [0; HEADER_LEN];
-    let found = read_up_to(input, &mut start)?;
-    let header = Header::parse(&start[..found])?;
-    let expected = header.check::<T>().map_err(Error::from)?;
-    let hash = Sha256::new_with_prefix(start);
-    let mut frame = Incoming { input, hash, found: found as u64, expected };
+    let (header, mut frame) = Incoming::start(input)?;
+    header.check::<T>().map_err(Error::from)?;
 
     let mut failure = None;
     let mut fill = |bytes: &mut [u8]| {
@@ -56,6 +52,18 @@ pub(super) fn read<T: Stored>(input: &mut dyn Read) -> Result<T, ReadError> {
     Ok(object?)
 }
 
+/// Reads the header of an object of any kind, and nothing more.
+#[doc(hidden)] // For Keyhole's crates: no promise.
+pub fn read_header(input: &mut dyn Read) -> Result<(Kind, SetupId), ReadError> {
+    Incoming::start(input).map(|(header, _)| (header.kind, header.setup))
+}
+
+/// Reads past an object of any kind and size. It checks the checksum, and decodes nothing.
+#[doc(hidden)] // For Keyhole's crates: no promise.
+pub fn skip_object(input: &mut dyn Read) -> Result<(), ReadError> {
+    Incoming::start(input)?.1.check_rest()
+}
+
 /// A frame whose header has been read.
 struct Incoming<'a> {
     input: &'a mut dyn Read,
@@ -64,7 +72,16 @@ struct Incoming<'a> {
     expected: u64,
 }
 
-impl Incoming<'_> {
+impl<'a> Incoming<'a> {
+    fn start(input: &'a mut dyn Read) -> Result<(Header, Self), ReadError> {
+        let mut start = [0; HEADER_LEN];
+        let found = read_up_to(input, &mut start)?;
+        let header = Header::parse(&start[..found])?;
+        let expected = header.body_len.saturating_add(FRAME_LEN as u64);
+        let hash = Sha256::new_with_prefix(start);
+        Ok((header, Self { input, hash, found: found as u64, expected }))
+    }
+
     fn fill(&mut self, bytes: &mut [u8]) -> Result<(), ReadError> {
         let len = read_up_to(self.input, bytes)?;
         self.found += len as u64;
