@@ -4,7 +4,7 @@ use fe_core::Error;
 
 use crate::client::keys::inbox::Ring;
 use crate::client::keys::note::Note;
-use crate::protocol::field::{Blob, Field};
+use crate::protocol::field::{Blob, Codec};
 use crate::protocol::group_log::Entry;
 use crate::protocol::identity::{Address, Listing};
 use crate::protocol::messages::*;

@@ -10,7 +10,7 @@ use super::limits::LIMITS;
 pub(crate) type Blob = Vec<u8>;
 
 /// Turns a field into bytes of its own, and back.
-pub(crate) trait Field: codec::Field {
+pub(crate) trait Codec: codec::Field {
     /// The caller wipes the result, if it is secret.
     fn encode(&self) -> Blob {
         std::mem::take(&mut *codec::encode(|body| self.write(body)))
@@ -21,4 +21,4 @@ pub(crate) trait Field: codec::Field {
     }
 }
 
-impl<T: codec::Field> Field for T {}
+impl<T: codec::Field> Codec for T {}

@@ -6,7 +6,7 @@ use envelope::{Id, VerifyingKey};
 use fe_core::SetupId;
 use fe_core::stored::Kind;
 
-use super::field::{Blob, Field, choice, records};
+use super::field::{Blob, Codec, choice, records};
 use super::limits::{MAX_GROUP_ENTRIES, MAX_MEMBERS, at_most};
 use super::signed::Signed;
 use crate::error::{Error, Refusal, Result};

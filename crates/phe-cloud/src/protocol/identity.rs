@@ -8,7 +8,7 @@ use envelope::{Envelope, Id, Route, SealingKey, SigningKey, VerifyingKey};
 use fe_core::SetupId;
 use fe_core::stored::Kind;
 
-use super::field::{Blob, Field, records, stored};
+use super::field::{Blob, Codec, records, stored};
 use super::limits::at_most;
 use super::signed::now;
 use crate::error::{Error, Result};

@@ -8,14 +8,14 @@ use envelope::Id;
 use fe_core::SetupId;
 use fe_core::stored::{FRAME_LEN, Kind};
 
-use super::field::{Blob, Field, choice, records, stored};
+use super::field::{Blob, Codec, choice, records, stored};
 use super::limits::MAX_MESSAGE_LEN;
 
 pub(crate) const DEPLOYMENT_ROUTE: &str = "/v1/deployment";
 
-pub(crate) trait Request: Field {
+pub(crate) trait Request: Codec {
     const ROUTE: &'static str;
-    type Reply: Field;
+    type Reply: Codec;
 
     fn recipient() -> Id {
         Id::derive("cloud route", Self::ROUTE.as_bytes())

@@ -11,7 +11,7 @@ use super::db::{self, Lock};
 use super::failure::{Failure, Result, refuse};
 use super::quotas::Quotas;
 use crate::error::Refusal;
-use crate::protocol::field::Field;
+use crate::protocol::field::Codec;
 use crate::protocol::identity::Directory;
 use crate::protocol::messages::Request;
 use crate::protocol::signed::{Signed, now};

@@ -8,7 +8,7 @@ use service::http::{BYTES, Routes, TEXT};
 use super::call::{Call, Cloud};
 use super::failure::{Failure, Result};
 use super::handlers::{appends, buckets, deletions, groups, offers, queries, streams};
-use crate::protocol::field::Field;
+use crate::protocol::field::Codec;
 use crate::protocol::messages::{DEPLOYMENT_ROUTE, Reply, Request};
 
 pub(super) fn all(cloud: &Arc<Cloud>) -> Routes {
@@ -50,6 +50,6 @@ impl SignedRoutes<'_> {
     }
 }
 
-fn reply(value: &impl Field) -> Vec<u8> {
+fn reply(value: &impl Codec) -> Vec<u8> {
     Reply { body: value.encode() }.to_bytes()
 }

@@ -8,7 +8,7 @@ use fe_core::{Stored, conformance};
 
 use crate::client::keys::index::Index;
 use crate::client::keys::key_file::Keys;
-use crate::protocol::field::Field;
+use crate::protocol::field::Codec;
 use crate::protocol::messages::{Append, Reply, Request};
 use crate::protocol::signed::Signed;
 use crate::{Card, Directory, Id, IdentityProvider};
@@ -29,7 +29,7 @@ fn golden_bytes_still_open() {
 
     // The request appends −42 at time 7, so this pins the tags and sealed times in databases too.
     let (request, reply): (Signed, Reply) = (golden(4), golden(5));
-    let deployment = Field::decode(&reply.body).unwrap();
+    let deployment = Codec::decode(&reply.body).unwrap();
     let kind = Kind::CLOUD_REQUEST;
     let verified = request.verify(kind, deployment, Append::recipient()).unwrap();
     let (_, append) = <(Id, Append)>::decode(verified.body()).unwrap();

@@ -10,7 +10,7 @@ use crate::client::keys::key_file::Keys;
 use crate::client::keys::note::{Note, Opening};
 use crate::client::time::Interval;
 use crate::fuzz::LAYOUTS;
-use crate::protocol::field::{Blob, Field};
+use crate::protocol::field::{Blob, Codec};
 use crate::protocol::group_log::{Admission, Change, Entry};
 use crate::protocol::identity::Listing;
 use crate::protocol::messages::*;

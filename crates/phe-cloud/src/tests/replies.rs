@@ -11,7 +11,7 @@ use rand::RngExt;
 
 use super::damage::damaged;
 use super::world::*;
-use crate::protocol::field::Field;
+use crate::protocol::field::Codec;
 use crate::protocol::group_log::group_id;
 use crate::protocol::messages::*;
 use crate::{Access, Admission, Client, Error, Reading};

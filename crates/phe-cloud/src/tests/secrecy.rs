@@ -5,7 +5,7 @@ use fe_core::Stored;
 use fe_core::conformance::mend_checksum;
 
 use super::world::*;
-use crate::protocol::field::Field;
+use crate::protocol::field::Codec;
 use crate::protocol::messages::CloudGrant;
 use crate::{Access, Admission, Mode, Reading};
 

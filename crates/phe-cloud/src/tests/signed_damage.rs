@@ -10,7 +10,7 @@ use super::world::*;
 use crate::client::keys::inbox::Ring;
 use crate::client::keys::note::note_context;
 use crate::client::time::Interval;
-use crate::protocol::field::{Blob, Field};
+use crate::protocol::field::{Blob, Codec};
 use crate::protocol::group_log::{Change, Entry, GroupLog, group_id};
 use crate::protocol::messages::*;
 use crate::protocol::signed::now;

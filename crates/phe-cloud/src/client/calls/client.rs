@@ -10,7 +10,7 @@ use rand::rngs::StdRng;
 use crate::client::keys::key_file::KeyFile;
 use crate::client::transport::Transport;
 use crate::error::{Error, Refusal, Result};
-use crate::protocol::field::{Blob, Field};
+use crate::protocol::field::{Blob, Codec};
 use crate::protocol::identity::{Address, Card, IdentityProvider};
 use crate::protocol::messages::Request;
 use crate::protocol::signed::{Signed, now};
@@ -70,7 +70,7 @@ impl Client {
         kind: Kind,
         (recipient, address): (Id, &Address),
         context: &[u8],
-        secret: &impl Field,
+        secret: &impl Codec,
     ) -> Result<Blob> {
         let (route, body) = (self.route(kind, recipient), zeroize::Zeroizing::new(secret.encode()));
         let key = &self.file.keys.signing;

@@ -8,7 +8,7 @@ use crate::client::access::Group;
 use crate::client::keys::inbox::{Inbox, Ring};
 use crate::client::keys::owned::Holder;
 use crate::error::{Error, Refusal, Result};
-use crate::protocol::field::{Blob, Field};
+use crate::protocol::field::{Blob, Codec};
 use crate::protocol::group_log::{Change, Entry, GroupLog, Member, group_id};
 use crate::protocol::identity::{Address, Card};
 use crate::protocol::messages::{ChangeGroup, GetGroup};

@@ -14,7 +14,7 @@ use crate::client::keys::inbox::{Inbox, Ring};
 use crate::client::keys::note::{Note, Opening, note_context};
 use crate::client::time::{Grid, Interval};
 use crate::error::{Error, Refusal, Result};
-use crate::protocol::field::Field;
+use crate::protocol::field::Codec;
 use crate::protocol::limits::{MAX_EPOCHS, at_most};
 use crate::protocol::messages::{Offer, Offers};
 use crate::protocol::signed::Signed;

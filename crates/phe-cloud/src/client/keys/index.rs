@@ -12,7 +12,7 @@ use zeroize::Zeroizing;
 
 use crate::client::time::Interval;
 use crate::error::{Error, Result};
-use crate::protocol::field::Field;
+use crate::protocol::field::Codec;
 use crate::protocol::messages::{SealedTime, Span, Tag};
 
 /// A key that others are derived from. It is boxed, so that a list that grows leaves no copy.
@@ -102,7 +102,7 @@ impl Index {
         rng.fill_bytes(&mut nonce);
         let tag = self.times.encrypt_inout_detached(&nonce.into(), &[], (&mut text[..]).into());
         let tag: [u8; 16] = tag.map_err(|_| envelope::Error::BadSeal)?.into();
-        Ok(Field::decode(&(nonce, (text, tag)).encode())?)
+        Ok(Codec::decode(&(nonce, (text, tag)).encode())?)
     }
 
     pub(crate) fn open(&self, sealed: &SealedTime) -> Result<i64> {

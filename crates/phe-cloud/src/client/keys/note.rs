@@ -4,7 +4,7 @@ use envelope::Id;
 
 use super::index::Secret;
 use crate::client::time::{Grid, Interval};
-use crate::protocol::field::{Field, choice, records};
+use crate::protocol::field::{Codec, choice, records};
 
 choice! {
     pub(crate) enum Opening {

@@ -18,7 +18,7 @@ use ureq::{Agent, Body};
 pub use self::options::ClientOptions;
 use self::retry::{Failure, retry};
 use crate::error::{Error, Refusal, Result};
-use crate::protocol::field::Field;
+use crate::protocol::field::Codec;
 use crate::protocol::limits::{MAX_MESSAGE_LEN, at_most};
 use crate::protocol::messages::{DEPLOYMENT_ROUTE, Reply, Request};
 use crate::protocol::signed::{Signed, now};
@@ -101,11 +101,11 @@ impl Transport {
     }
 
     #[cfg(all(test, feature = "server"))]
-    pub(crate) fn post<T: Field>(&self, route: &str, signed: &[u8]) -> Result<T> {
+    pub(crate) fn post<T: Codec>(&self, route: &str, signed: &[u8]) -> Result<T> {
         retry(0, || self.attempt(route, signed))
     }
 
-    fn attempt<T: Field>(&self, route: &str, signed: &[u8]) -> Result<T, Failure> {
+    fn attempt<T: Codec>(&self, route: &str, signed: &[u8]) -> Result<T, Failure> {
         read(self.agent.post(format!("{}{route}", self.url)).send(signed))
     }
 }
@@ -128,7 +128,7 @@ fn tls(authority: Option<&[u8]>) -> Result<TlsConfig> {
     Ok(config.root_certs(RootCerts::new_with_certs(&roots)).build())
 }
 
-fn read<T: Field>(response: Result<Response<Body>, ureq::Error>) -> Result<T, Failure> {
+fn read<T: Codec>(response: Result<Response<Body>, ureq::Error>) -> Result<T, Failure> {
     let failed = |fault| match fault {
         ureq::Error::BodyExceedsLimit(_) => Failure::from(Error::bad_reply(fault)),
         _ => Failure::passing(Error::Unreachable(fault.to_string()), None),

@@ -4,7 +4,7 @@ use envelope::Id;
 use service::db::Db;
 use service::params;
 
-use crate::protocol::field::{Blob, Field};
+use crate::protocol::field::{Blob, Codec};
 use crate::protocol::messages::{CloudGrant, Offer};
 use crate::server::failure::{Result, damaged};
 

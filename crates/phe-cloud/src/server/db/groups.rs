@@ -4,7 +4,7 @@ use envelope::Id;
 use service::db::Db;
 use service::params;
 
-use crate::protocol::field::{Blob, Field};
+use crate::protocol::field::{Blob, Codec};
 use crate::protocol::group_log::GroupLog;
 use crate::server::failure::{Result, damaged};
 
@@ -12,7 +12,7 @@ use crate::server::failure::{Result, damaged};
 pub(crate) fn entries(db: &mut Db, group: Id) -> Result<Vec<Blob>> {
     let sql = "SELECT log FROM rosters WHERE id = $1";
     let entries: Option<Blob> = db.first(sql, &params![group.as_bytes()])?;
-    entries.map_or(Ok(Vec::new()), |entries| Field::decode(&entries).map_err(damaged))
+    entries.map_or(Ok(Vec::new()), |entries| Codec::decode(&entries).map_err(damaged))
 }
 
 /// `log` must be what replaying `entries` gives.

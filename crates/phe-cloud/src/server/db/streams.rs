@@ -7,7 +7,7 @@ use service::params;
 use super::nodes::Nodes;
 use super::tree::Tree;
 use super::{buckets, grants, receipts};
-use crate::protocol::field::{Blob, Field};
+use crate::protocol::field::{Blob, Codec};
 use crate::protocol::messages::{Configure, Settings};
 use crate::server::failure::{Result, damaged};
 

@@ -1,7 +1,7 @@
 //! Keeping each group's log, and its members' sealed keys.
 
 use crate::error::Refusal;
-use crate::protocol::field::Field;
+use crate::protocol::field::Codec;
 use crate::protocol::group_log::{Change, GroupLog};
 use crate::protocol::identity::Address;
 use crate::protocol::messages::{ChangeGroup, GetGroup, GroupState};
