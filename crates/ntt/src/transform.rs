@@ -15,7 +15,7 @@ use crate::modulus::{Factor, Modulus};
 /// large isn't always unrolled, and then the vectors it indexes stay in memory.
 macro_rules! unrolled {
     ($index:ident: $type:ident below $limit:expr => $body:block) => {
-        const { assert!($limit <= 8) };
+        const { assert!($limit < 9) };
         unrolled!(@each [0, 1, 2, 3, 4, 5, 6, 7] $index, $type, $limit, $body);
     };
     (@each [$($value:literal),+] $index:ident, $type:ident, $limit:expr, $body:block) => {
@@ -248,7 +248,7 @@ impl<L: Lanes, const BITS: u32, const INVERSE: bool> Levels<'_, L, BITS, INVERSE
                 let group = butterfly / gap;
                 let first = 2 * gap * group + butterfly % gap;
                 let pair = [held[first], held[first + gap]];
-                let unscaled = INVERSE && is_root && butterfly % gap == 0;
+                let unscaled = INVERSE && is_root && butterfly.is_multiple_of(gap);
                 let node = (1 << depth) + group;
                 let twiddle = if unscaled { self.scale[node] } else { twiddles[node].copied() };
                 let twiddle = self.field.splat(twiddle);
