@@ -11,7 +11,15 @@ pub(crate) const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 /// The path of the example called `name`. Cargo doesn't build examples for `--test`, so this asks
 /// it to. With the whole workspace's features, the tests' own build serves.
 pub(crate) fn example(name: &str) -> PathBuf {
-    let built = Command::new(env!("CARGO"))
+    let mut cargo = Command::new(env!("CARGO"));
+    // Cargo sets these for this test. ring's build watches them, and would start again.
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            cargo.env_remove(&name);
+        }
+    }
+    let built = cargo
         .args([
             "build",
             "--workspace",
