@@ -121,7 +121,7 @@ impl From<vectors::Error> for Error {
         use vectors::Error::*;
         match error {
             OverBudget { .. } | MasterKeyFull { .. } => Self::Budget(error.to_string()),
-            Io(_) | UnsafeMasterFile { .. } => Self::File(error.to_string()),
+            Io(_) => Self::File(error.to_string()),
             _ => input(error),
         }
     }

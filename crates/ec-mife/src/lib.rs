@@ -6,8 +6,6 @@
 #![cfg_attr(not(feature = "std"), no_std)]
 #![forbid(unsafe_code)]
 
-#[cfg(feature = "fs")]
-mod file_error;
 mod group;
 mod hash;
 pub mod multi_client;

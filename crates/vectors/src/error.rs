@@ -67,12 +67,6 @@ pub enum Error {
     /// The master key of a setup that has a public key was asked to encrypt.
     #[error("expected a public key: a master key encrypts only in the hiding scheme")]
     NeedsPublicKey,
-    /// The path of a master file is not one under which the budget can be kept.
-    #[error("the budget can't be kept here: {reason}")]
-    UnsafeMasterFile {
-        /// Why not.
-        reason: &'static str,
-    },
     /// The keys and the ciphertexts come from different setups.
     #[error("the key and the ciphertexts belong to different setups")]
     ForeignSetup,

@@ -1,11 +1,10 @@
 //! A master key whose budget lives in its file.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::path::Path;
 
 use fe_core::{FormatError, Stored};
-use platform::fs::{Lock, NewFile};
+use platform::fs::StateFile;
 use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
@@ -18,10 +17,8 @@ use crate::{Error, FunctionKeys, MasterKey, Params};
 /// count keys that nobody got, and never the other way round.
 #[derive(Debug)]
 pub struct MasterFile {
-    /// With links followed, so that every name of the file has the same lock and the same count.
-    path: PathBuf,
+    file: StateFile,
     key: MasterKey,
-    _lock: Lock,
 }
 
 impl MasterFile {
@@ -32,35 +29,24 @@ impl MasterFile {
     /// [`Error::Io`] if the file exists or can't be written. The key is then dropped, so create its
     /// file before you publish its public key.
     pub fn create(path: impl AsRef<Path>, key: MasterKey) -> Result<Self, Error> {
-        let _lock = Lock::wait_beside(&path)?;
-        written(path.as_ref(), &key)?.create()?;
-        Ok(Self { path: fs::canonicalize(path)?, key, _lock })
+        Ok(Self { file: StateFile::create(path, &Zeroizing::new(key.to_bytes()))?, key })
     }
 
     /// Waits for the lock, and reads the file.
     ///
     /// # Errors
     ///
-    /// The file can't be read or locked, or is no master key. [`Error::UnsafeMasterFile`] if it is
-    /// a pipe or, on Unix, has a second hard link. Trying again is safe.
+    /// [`Error::Io`] if the file can't be read or locked, is a pipe or, on Unix, has a second hard
+    /// link. [`Error::Invalid`] if it is no master key. Trying again is safe.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = regular_file(path.as_ref())?;
-        let _lock = Lock::wait_beside(&path)?;
-        let key = read(&path)?;
-        // What a killed process left holds the secret too.
-        platform::fs::clear_leftovers(&path)?;
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::nlink(&fs::metadata(&path)?) > 1 {
-            let reason = "the file has another hard link, which would keep the old count";
-            return Err(Error::UnsafeMasterFile { reason });
-        }
-        Ok(Self { path, key, _lock })
+        let file = StateFile::open(path)?;
+        Ok(Self { key: read(file.path())?, file })
     }
 
     /// Reads only the parameters, with no lock.
     #[doc(hidden)] // For Keyhole's crates: no promise.
     pub fn params_at(path: &Path) -> Result<Params, Error> {
-        Ok(*read(&regular_file(path)?)?.params())
+        Ok(*read(&StateFile::resolve(path)?)?.params())
     }
 
     /// The key, for its parameters, its budget, and its public key or its encryptor.
@@ -83,17 +69,9 @@ impl MasterFile {
         let keys = self.key.key_gen(weights, rng)?;
         // Even if the count is the same: a process may have been killed after its rename, and
         // before that was durable.
-        written(&self.path, &self.key)?.replace()?;
+        self.file.save(&Zeroizing::new(self.key.to_bytes()))?;
         Ok(keys)
     }
-}
-
-/// The path with its links followed.
-fn regular_file(path: &Path) -> Result<PathBuf, Error> {
-    if !fs::metadata(path)?.is_file() {
-        return Err(Error::UnsafeMasterFile { reason: "it is not a regular file" });
-    }
-    Ok(fs::canonicalize(path)?)
 }
 
 fn read(path: &Path) -> Result<MasterKey, Error> {
@@ -103,10 +81,4 @@ fn read(path: &Path) -> Result<MasterKey, Error> {
         0 => Ok(key),
         extra => Err(Error::Invalid(FormatError::TrailingBytes { extra }.into())),
     }
-}
-
-fn written(path: &Path, key: &MasterKey) -> io::Result<NewFile> {
-    let mut file = NewFile::secret(path)?;
-    file.write_all(&Zeroizing::new(key.to_bytes()))?;
-    Ok(file)
 }

@@ -6,11 +6,10 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use fe_core::SetupId;
-use platform::fs::{self, NewFile};
+use platform::fs::{self, NewFile, about};
 
 use super::reading_store::{ReadingStore, StoredRound};
 use super::report::Reporter;
-use crate::file_error::about;
 
 /// A round's folder is this deep in its epoch's, with a level for each byte of its number. So finding
 /// the next round lists a few small folders, however many rounds there are and however far apart.

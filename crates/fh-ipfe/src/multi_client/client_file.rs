@@ -1,11 +1,11 @@
 //! A client whose last round lives in its file.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::io;
+use std::path::Path;
 
 use fe_core::stored::FRAME_LEN;
 use fe_core::{StoreError, Stored};
-use platform::fs::{Lock, clear_leftovers, save_secret};
+use platform::fs::StateFile;
 use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
@@ -17,10 +17,8 @@ use super::{Ciphertext, Client, Error};
 /// can't notice a copy of the file, or an older one that was restored.
 #[derive(Debug)]
 pub struct ClientFile {
-    /// With links followed, so that every name of the file has the same lock and the same round.
-    path: PathBuf,
+    file: StateFile,
     client: Client,
-    _lock: Lock,
 }
 
 impl ClientFile {
@@ -33,22 +31,11 @@ impl ClientFile {
     /// ([`io::ErrorKind::ResourceBusy`]). It is not a regular file or, on Unix, has a second hard
     /// link. Trying again is safe.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        let refuse = |reason: &str| io::Error::new(io::ErrorKind::InvalidInput, reason);
-        if !fs::metadata(&path)?.is_file() {
-            return Err(refuse("a client's state needs a regular file"));
-        }
-        let path = fs::canonicalize(path)?;
-        let _lock = Lock::try_beside(&path)?;
-        let bytes = platform::fs::read(&path, FRAME_LEN + Client::MAX_BODY_LEN as usize)?;
+        let file = StateFile::try_open(path)?;
+        let bytes = platform::fs::read(file.path(), FRAME_LEN + Client::MAX_BODY_LEN as usize)?;
         let client = Client::from_bytes(&bytes)
             .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))?;
-        // What a killed process left holds the secret too.
-        clear_leftovers(&path)?;
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::nlink(&fs::metadata(&path)?) > 1 {
-            return Err(refuse("the file has another hard link, which would keep an old round"));
-        }
-        Ok(Self { path, client, _lock })
+        Ok(Self { file, client })
     }
 
     /// The client, for its parameters, its index and its last round.
@@ -67,7 +54,7 @@ impl ClientFile {
         x: &[i64],
         rng: &mut R,
     ) -> Result<Ciphertext, StoreError<io::Error, Error>> {
-        let save = |state: &Client| save_secret(&self.path, &Zeroizing::new(state.to_bytes()));
+        let save = |state: &Client| self.file.save(&Zeroizing::new(state.to_bytes()));
         self.client.encrypt(round, x, save, rng)
     }
 }

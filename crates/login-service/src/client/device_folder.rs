@@ -5,7 +5,7 @@ use std::path::Path;
 use biometric::cosine::Capture;
 use rand_core::CryptoRng;
 
-use super::state_file::StateFile;
+use super::party_file::PartyFile;
 use super::transport::Client;
 use crate::device::{Device, Outcome, Step};
 use crate::error::{Error, Result};
@@ -19,7 +19,7 @@ const FILE: &str = "device.keys";
 #[derive(Debug)]
 pub struct DeviceFolder {
     device: Device,
-    file: StateFile,
+    file: PartyFile,
 }
 
 impl Invitation {
@@ -51,7 +51,7 @@ impl DeviceFolder {
     ) -> Result<Self> {
         let path = path.as_ref();
         let device = Device::enrol(invitation, name, captures, rng)?;
-        let mut file = StateFile::prepare(path, FILE)?;
+        let mut file = PartyFile::prepare(path, FILE)?;
         if file.exists()? {
             let mut earlier = Self { device: file.load()?, file };
             if earlier.device.enrolment_request().is_some() && earlier.device.came_from(invitation)
@@ -82,7 +82,7 @@ impl DeviceFolder {
     ///
     /// [`Error::File`], if it has no device, or a damaged one.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let file = StateFile::existing(path.as_ref(), FILE, "no device is enrolled here")?;
+        let file = PartyFile::existing(path.as_ref(), FILE, "no device is enrolled here")?;
         Ok(Self { device: file.load()?, file })
     }
 

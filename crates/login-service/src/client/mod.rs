@@ -2,7 +2,7 @@
 
 mod device_folder;
 mod operator_folder;
-mod state_file;
+mod party_file;
 mod transport;
 
 pub use self::device_folder::DeviceFolder;

@@ -11,7 +11,7 @@ use platform::fs::{NewFile, create_secret_folder};
 use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
-use super::state_file::StateFile;
+use super::party_file::PartyFile;
 use super::transport::Client;
 use crate::error::{Error, Result};
 use crate::host::{in_file, keys_file, newest_keys, now};
@@ -30,7 +30,7 @@ const RESTORED_AT_ONCE: usize = if cfg!(test) { 2 } else { 1024 };
 /// until it is dropped. Every call blocks.
 pub struct OperatorFolder {
     pub(crate) operator: Operator,
-    file: StateFile,
+    file: PartyFile,
 }
 
 impl OperatorFolder {
@@ -48,7 +48,7 @@ impl OperatorFolder {
         rng: &mut R,
     ) -> Result<Self> {
         let (path, keys) = (path.as_ref(), keys.as_ref());
-        let file = StateFile::prepare(path, FILE)?;
+        let file = PartyFile::prepare(path, FILE)?;
         if file.exists()? {
             return Err(in_file(path, "an operator is here already"));
         }
@@ -67,7 +67,7 @@ impl OperatorFolder {
     ///
     /// [`Error::File`], if it has no operator, or a damaged one.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let file = StateFile::existing(path.as_ref(), FILE, "no operator is here")?;
+        let file = PartyFile::existing(path.as_ref(), FILE, "no operator is here")?;
         Ok(Self { operator: file.load()?, file })
     }
 
@@ -213,7 +213,7 @@ impl OperatorFolder {
 
 /// The server's file appears last, so that no server obeys an operator's key that a crash has lost.
 fn save_both(
-    file: &StateFile,
+    file: &PartyFile,
     operator: &Operator,
     folder: &Path,
     keys: &ServerKeys,

@@ -5,6 +5,7 @@
 
 mod lock;
 mod new_file;
+mod state_file;
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read};
@@ -12,6 +13,7 @@ use std::path::Path;
 
 pub use lock::Lock;
 pub use new_file::{NewFile, clear_leftovers, leftover_of, save_secret};
+pub use state_file::StateFile;
 use zeroize::Zeroizing;
 
 /// Reads a file or a pipe of at most `limit` bytes. A longer one is [`io::ErrorKind::FileTooLarge`].
@@ -46,6 +48,11 @@ pub fn create_secret_folder(path: impl AsRef<Path>) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(path)
+}
+
+/// Puts the name of a file in front of an error, and keeps the error's kind.
+pub fn about(path: &Path) -> impl Fn(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }
 
 /// Options under which a file that is created is for its owner alone.

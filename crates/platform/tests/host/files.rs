@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::{fs, mem};
 
-use platform::fs::{Lock, NewFile, clear_leftovers, leftover_of, read, save_secret};
+use platform::fs::{Lock, NewFile, StateFile, clear_leftovers, leftover_of, read, save_secret};
 
 fn names(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).unwrap();
@@ -103,4 +103,43 @@ fn a_lock_has_one_holder() {
     assert_eq!(Lock::try_beside(&path).unwrap_err().kind(), ErrorKind::ResourceBusy);
     drop(held);
     Lock::try_beside(&path).unwrap();
+}
+
+#[test]
+fn a_state_file_has_one_writer_and_is_never_made_twice() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("state");
+    assert_eq!(StateFile::open(&path).unwrap_err().kind(), ErrorKind::NotFound);
+    assert_eq!(StateFile::open(folder.path()).unwrap_err().kind(), ErrorKind::InvalidInput);
+    assert!(names(folder.path()).is_empty());
+
+    let reserved = StateFile::open_or_reserve(&path).unwrap();
+    reserved.save(b"first").unwrap();
+    assert_eq!(StateFile::try_open(&path).unwrap_err().kind(), ErrorKind::ResourceBusy);
+    drop(reserved);
+    assert_eq!(StateFile::create(&path, b"second").unwrap_err().kind(), ErrorKind::AlreadyExists);
+
+    mem::forget(started(&path, b"killed"));
+    assert_eq!(fs::read(StateFile::open(&path).unwrap().path()).unwrap(), b"first");
+    assert_eq!(names(folder.path()), ["state", "state.lock"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn no_other_name_keeps_the_old_contents_of_a_state_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let [path, link, twin] = ["state", "link", "twin"].map(|name| folder.path().join(name));
+    drop(StateFile::create(&path, b"old").unwrap());
+
+    std::os::unix::fs::symlink(&path, &link).unwrap();
+    let by_link = StateFile::open_or_reserve(&link).unwrap();
+    assert_eq!(StateFile::try_open(&path).unwrap_err().kind(), ErrorKind::ResourceBusy);
+    by_link.save(b"new").unwrap();
+    drop(by_link);
+    assert_eq!(fs::read(&path).unwrap(), b"new");
+
+    fs::hard_link(&path, &twin).unwrap();
+    for name in [&path, &link, &twin] {
+        assert!(StateFile::open(name).unwrap_err().to_string().contains("hard link"));
+    }
 }

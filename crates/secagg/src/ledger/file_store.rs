@@ -1,17 +1,18 @@
 //! A ledger as a file.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use fe_core::Stored;
-use platform::fs::{self, Lock, NewFile};
+use platform::fs::{self, StateFile, about};
 
 use super::{Ledger, LedgerStore};
 
 /// A [`LedgerStore`] in a file on a local disk, which threads and processes can share.
 ///
 /// Each update replaces the file atomically and durably, under a lock on `PATH.lock`. Never copy the
-/// file, or restore an older one: the member could then vote for a second list.
+/// file, or restore an older one: the member could then vote for a second list. On Unix, an update
+/// to a file with a second hard link is refused for that reason.
 ///
 /// ```no_run
 /// # use secagg::{FileLedgerStore, Identity, Ledger};
@@ -35,11 +36,7 @@ impl FileLedgerStore {
     ///
     /// [`io::ErrorKind::AlreadyExists`] if a file is there, which is left as it is. Retrying is safe.
     pub fn create(path: impl AsRef<Path>, ledger: &Ledger) -> io::Result<Self> {
-        naming(path.as_ref(), |path| {
-            let mut file = NewFile::secret(path)?;
-            file.write_all(&ledger.to_bytes())?;
-            file.create()
-        })?;
+        StateFile::create(&path, &ledger.to_bytes()).map_err(about(path.as_ref()))?;
         Self::open(path)
     }
 
@@ -49,7 +46,8 @@ impl FileLedgerStore {
     ///
     /// If the file is missing or damaged. An empty ledger never takes its place. Retrying is safe.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        naming(path.as_ref(), |path| read(path).and(path.canonicalize())).map(|path| Self { path })
+        let store = Self { path: StateFile::resolve(&path).map_err(about(path.as_ref()))? };
+        store.load().map(|_| store)
     }
 }
 
@@ -57,27 +55,15 @@ impl LedgerStore for FileLedgerStore {
     type Error = io::Error;
 
     fn update<T>(&self, change: impl FnOnce(&mut Ledger) -> T) -> io::Result<T> {
-        naming(&self.path, |path| {
-            let _lock = Lock::wait_beside(path)?;
-            let mut ledger = read(path)?;
-            let result = change(&mut ledger);
-            fs::clear_leftovers(path)?;
-            fs::save_secret(path, &ledger.to_bytes())?;
-            Ok(result)
-        })
+        let file = StateFile::open(&self.path).map_err(about(&self.path))?;
+        let mut ledger = self.load()?;
+        let result = change(&mut ledger);
+        file.save(&ledger.to_bytes()).map(|()| result).map_err(about(&self.path))
     }
 
     fn load(&self) -> io::Result<Ledger> {
-        naming(&self.path, read)
+        let bytes = fs::read(&self.path, Ledger::MAX_STORED_LEN).map_err(about(&self.path))?;
+        let invalid = |error| io::Error::new(io::ErrorKind::InvalidData, error);
+        Ledger::from_bytes(&bytes).map_err(invalid).map_err(about(&self.path))
     }
-}
-
-fn read(path: &Path) -> io::Result<Ledger> {
-    Ledger::from_bytes(&fs::read(path, Ledger::MAX_STORED_LEN)?)
-        .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
-}
-
-/// Puts the file's name in front of an error, and keeps the error's kind.
-fn naming<T>(path: &Path, work: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
-    work(path).map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
 }

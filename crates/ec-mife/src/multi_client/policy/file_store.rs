@@ -1,19 +1,19 @@
 //! The ledger as a file.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use fe_core::Stored;
-use platform::fs::{self, Lock, NewFile};
+use platform::fs::{self, StateFile, about};
 
 use super::ledger::Ledger;
 use super::store::LedgerStore;
-use crate::file_error::about;
 
 /// A [`LedgerStore`] in a file on a local disk, which any number of threads and processes can share.
 ///
 /// Each change rewrites the file atomically and durably, under a lock on `PATH.lock`. Never copy the
-/// file, or restore an older one: the copy would not know of later keys.
+/// file, or restore an older one: the copy would not know of later keys. On Unix, a change to a file
+/// with a second hard link is refused for that reason.
 ///
 /// ```no_run
 /// # use ec_mife::multi_client::{Authority, FileLedgerStore, MasterKey, Policy};
@@ -40,13 +40,7 @@ impl FileLedgerStore {
     /// forget its keys. Retrying is safe.
     pub fn create(path: impl AsRef<Path>, ledger: &Ledger) -> io::Result<Self> {
         let path = path.as_ref();
-        let create = || {
-            let _lock = Lock::wait_beside(path)?;
-            let mut file = NewFile::secret(path)?;
-            file.write_all(&ledger.to_bytes())?;
-            file.create()
-        };
-        create().map_err(about(path))?;
+        StateFile::create(path, &ledger.to_bytes()).map_err(about(path))?;
         Self::open(path)
     }
 
@@ -57,8 +51,7 @@ impl FileLedgerStore {
     /// If the file is missing or is not a ledger. An empty ledger never takes its place: if it is
     /// lost, start a new epoch. Retrying is safe.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        // Every link to the file must lead to the one lock, and a save must not replace the link.
-        let path = path.as_ref().canonicalize().map_err(about(path.as_ref()))?;
+        let path = StateFile::resolve(&path).map_err(about(path.as_ref()))?;
         let store = Self { path };
         store.load().map(|_| store)
     }
@@ -74,12 +67,10 @@ impl LedgerStore for FileLedgerStore {
     }
 
     fn replace(&self, expected: u64, ledger: &Ledger) -> io::Result<bool> {
-        let _lock = Lock::wait_beside(&self.path).map_err(about(&self.path))?;
+        let file = StateFile::open(&self.path).map_err(about(&self.path))?;
         if self.load()?.version() != expected {
             return Ok(false);
         }
-        let saved = fs::clear_leftovers(&self.path)
-            .and_then(|()| fs::save_secret(&self.path, &ledger.to_bytes()));
-        saved.map(|()| true).map_err(about(&self.path))
+        file.save(&ledger.to_bytes()).map(|()| true).map_err(about(&self.path))
     }
 }

@@ -1,10 +1,10 @@
 //! The one secret file in a party's folder, and its lock.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use fe_core::Stored;
-use platform::fs::{self, Lock};
+use platform::fs::{self, StateFile};
 use zeroize::Zeroizing;
 
 use crate::error::Result;
@@ -12,16 +12,13 @@ use crate::host::{self, in_file};
 
 /// Holds the lock until it is dropped.
 #[derive(Debug)]
-pub(super) struct StateFile {
-    path: PathBuf,
-    _lock: Lock,
-}
+pub(super) struct PartyFile(StateFile);
 
-impl StateFile {
+impl PartyFile {
     /// Makes the folder if need be. The file may be there or not.
     pub(super) fn prepare(folder: &Path, name: &str) -> Result<Self> {
         fs::create_secret_folder(folder).map_err(|it| in_file(folder, it))?;
-        Self::lock(folder.join(name))
+        Self::lock(&folder.join(name))
     }
 
     /// Leaves nothing behind in a folder that lacks the file.
@@ -30,37 +27,34 @@ impl StateFile {
         if !path.try_exists().map_err(|it| in_file(folder, it))? {
             return Err(in_file(folder, missing));
         }
-        Self::lock(path)
+        Self::lock(&path)
     }
 
-    fn lock(path: PathBuf) -> Result<Self> {
-        let _lock = Lock::wait_beside(&path).map_err(|it| in_file(&path, it))?;
-        let file = Self { path, _lock };
-        file.check(fs::clear_leftovers(&file.path))?;
-        Ok(file)
+    fn lock(path: &Path) -> Result<Self> {
+        StateFile::open_or_reserve(path).map(Self).map_err(|it| in_file(path, it))
     }
 
     pub(super) fn folder(&self) -> &Path {
-        self.path.parent().unwrap_or(&self.path)
+        self.0.path().parent().unwrap_or(self.0.path())
     }
 
     pub(super) fn exists(&self) -> Result<bool> {
-        self.check(self.path.try_exists())
+        self.check(self.0.path().try_exists())
     }
 
     pub(super) fn load<T: Stored>(&self) -> Result<T> {
-        host::load(&self.path)
+        host::load(self.0.path())
     }
 
     pub(super) fn save(&self, state: &impl Stored) -> Result<()> {
-        self.check(fs::save_secret(&self.path, &Zeroizing::new(state.to_bytes())))
+        self.check(self.0.save(&Zeroizing::new(state.to_bytes())))
     }
 
     pub(super) fn remove(&self) -> Result<()> {
-        self.check(fs::remove(&self.path))
+        self.check(fs::remove(self.0.path()))
     }
 
     fn check<T>(&self, result: io::Result<T>) -> Result<T> {
-        result.map_err(|it| in_file(&self.path, it))
+        result.map_err(|it| in_file(self.0.path(), it))
     }
 }
