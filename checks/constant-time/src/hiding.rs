@@ -43,7 +43,8 @@ fn only_the_vectors_are_secret() -> Result {
 
 fn several_clients() -> Result {
     let rng = &mut Rng::secret();
-    let (master, clients) = multi_client::Params::new(2, Bounds::new(2, 9, 9)?)?.generate(rng);
+    let params = multi_client::Params::new(2, Bounds::new(2, 9, 9)?)?;
+    let (master, clients) = multi_client::MasterKey::generate(params, rng);
     let key = reload(&reload(&master)?.key_gen(&[secret(&[1, -2]), secret(&[0, 3])], rng)?)?;
     let (x, save) = (secret(&[4, -5]), |_: &_| Ok::<_, Infallible>(()));
     let mut round = Vec::new();

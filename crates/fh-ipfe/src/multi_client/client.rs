@@ -17,12 +17,14 @@ use crate::seed::Seed;
 /// The domain of the hash of a label, in the form of RFC 9380.
 const LABEL_DOMAIN: &[u8] = b"KEYHOLE-FH-IPFE-V01-with-BLS12381G1_XMD:SHA-256_SSWU_RO_";
 
-/// One client's key and its last round.
+/// One client's secret key, and the last round that it encrypted for.
 ///
-/// If a client encrypted x and x′ for one round, any key would open its own term ⟨x − x′, yᵢ⟩. So
-/// rounds must rise, a ciphertext is given out only once the state is saved, and a `Client` can't
-/// be cloned. Never run two copies of the saved state, or restore an older one.
-/// `ClientFile` keeps the state in a file.
+/// A client must encrypt only one vector for each round. If it encrypted both x and x′, any
+/// function key would reveal ⟨x − x′, yᵢ⟩, where yᵢ is this client's row of weights. So a `Client`
+/// refuses to go back to an earlier round, gives out a ciphertext only after its state is saved,
+/// and can't be cloned. Never run two copies of the saved state, or restore an older one.
+///
+/// `ClientFile`, under the feature `fs`, keeps the state in a file.
 pub struct Client {
     setup: SetupId,
     params: Params,
@@ -37,31 +39,33 @@ impl Client {
         Self { setup, params, index, seed, last: None }
     }
 
-    /// The clients and vectors of its setup.
+    /// The parameters of its setup.
     pub fn params(&self) -> &Params {
         &self.params
     }
 
-    /// Its place among the rows of weights, from 0.
+    /// Its number, from 0. A function key's row of weights with this index is the client's.
     pub fn index(&self) -> usize {
         self.index
     }
 
-    /// The last round that it encrypted for.
+    /// The last round that it encrypted for, or `None` for a new client.
     pub fn last_round(&self) -> Option<u64> {
         self.last.map(|(round, _)| round)
     }
 
-    /// Encrypts `x` for a `round` that is after the last. `save` must store the client durably, in
-    /// place of its earlier state.
+    /// Encrypts `x` for `round`, which may be any number above the last round. The call first runs
+    /// `save`, which must store the client durably, in place of its earlier state.
     ///
-    /// The last round's own vector may be encrypted again, since that opens nothing new. So after a
-    /// crash, a failed save or a lost message, repeat the call.
+    /// The last round's vector may be encrypted again for that same round, since that reveals
+    /// nothing new. So after a crash, a failed save or a lost message, repeat the call.
     ///
     /// # Errors
     ///
-    /// [`Error::RoundUsed`], or `x` breaks the bounds; such a refusal changes nothing. If `save`
-    /// fails, the round stays bound to `x`.
+    /// - [`StoreError::Refused`] if the round is [used](Error::RoundUsed), or `x` is outside the
+    ///   bounds. The client is then unchanged.
+    /// - [`StoreError::Store`] if `save` fails. The client will then take no other vector for this
+    ///   round, but retrying with the same one is safe.
     pub fn encrypt<E, R: CryptoRng + ?Sized>(
         &mut self,
         round: u64,

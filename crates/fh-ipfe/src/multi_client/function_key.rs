@@ -22,12 +22,13 @@ pub struct FunctionKey {
 }
 
 impl FunctionKey {
-    /// The clients and vectors of its setup.
+    /// The parameters of its setup.
     pub fn params(&self) -> &Params {
         &self.params
     }
 
-    /// As [`crate::FunctionKey::prepare`].
+    /// Makes later decryptions faster on some processors, at the cost in memory that
+    /// [`crate::FunctionKey::prepare`] states. Calling it is optional.
     pub fn prepare(&self) {
         self.points.prepare();
     }
@@ -36,8 +37,8 @@ impl FunctionKey {
     ///
     /// # Errors
     ///
-    /// A client is missing or repeated, the rounds differ, a ciphertext is from another setup, or
-    /// one was changed so that the result is out of bounds. Trying again is safe.
+    /// If a client is missing or repeated, the rounds differ, a ciphertext is from another setup,
+    /// or one was changed so that the result is out of bounds. Retrying is safe.
     pub fn decrypt(&self, round: &[Ciphertext]) -> Result<i64, Error> {
         self.decrypt_using(round, Solver::shared())
     }
@@ -46,7 +47,8 @@ impl FunctionKey {
     ///
     /// # Errors
     ///
-    /// Those of [`FunctionKey::decrypt`], or the search reaches the solver's limit.
+    /// Those of [`FunctionKey::decrypt`], or if the search reaches the solver's limit.
+    /// Retrying is safe.
     pub fn decrypt_using(&self, round: &[Ciphertext], solver: &Solver) -> Result<i64, Error> {
         let (power, largest) = (self.points.pair(&self.in_order(round)?), self.params.max_result());
         Ok(solver.inner().solve(&power, -(largest as i64)..=largest as i64)?)

@@ -1,4 +1,4 @@
-//! The master key, and KeyGen.
+//! The master key: Setup and KeyGen.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use fe_core::{Error, SetupId, check_length};
 use platform::parallel;
 use rand_core::CryptoRng;
 
-use super::{FunctionKey, Params};
+use super::{Client, FunctionKey, Params};
 use crate::layers::Layers;
 use crate::master_key::{checked, random_scalars};
 use crate::points::KeyPoints;
@@ -18,13 +18,25 @@ use crate::seed::Seed;
 /// every client's vectors.
 #[derive(Clone)]
 pub struct MasterKey {
-    pub(super) setup: SetupId,
-    pub(super) params: Params,
-    pub(super) seed: Seed,
+    setup: SetupId,
+    params: Params,
+    seed: Seed,
 }
 
 impl MasterKey {
-    /// The clients and vectors that it serves.
+    /// Makes the master key of a fresh setup, and the secret of each client, in order. Send each
+    /// [`Client`] to that client alone, and keep no copy.
+    ///
+    /// The master key has no method that makes a client again, because a second copy of a client
+    /// could encrypt two vectors for one round.
+    pub fn generate<R: CryptoRng + ?Sized>(params: Params, rng: &mut R) -> (Self, Vec<Client>) {
+        let (setup, seed) = (SetupId::random(rng), Seed::random(rng));
+        let client = |index| Client::new(setup, params, index, seed.of_client(index));
+        let clients = (0..params.clients()).map(client).collect();
+        (Self { setup, params, seed }, clients)
+    }
+
+    /// The parameters of its setup.
     pub fn params(&self) -> &Params {
         &self.params
     }
@@ -33,7 +45,7 @@ impl MasterKey {
     ///
     /// # Errors
     ///
-    /// There is not one row for each client, or a row breaks the bounds. Trying again is safe.
+    /// If there is not one row for each client, or a row is outside the bounds. Retrying is safe.
     pub fn key_gen<R: CryptoRng + ?Sized>(
         &self,
         weights: &[impl AsRef<[i64]>],

@@ -1,17 +1,20 @@
-//! Several clients, each with a vector, and a secret weight for each entry.
+//! One weighted sum over the vectors of several clients, with secret weights.
 //!
-//! In each round every client encrypts one vector. A key opens Σ ⟨xᵢ, yᵢ⟩ over all the clients of
-//! one round. It opens no client's own term, and no sum that mixes rounds.
+//! The owner makes a [`MasterKey`], and a secret [`Client`] for each sender. In each numbered
+//! *round*, every client encrypts one vector xᵢ. A [`FunctionKey`] has a row of weights yᵢ for each
+//! client, and reveals Σ ⟨xᵢ, yᵢ⟩ over all the clients of one round. It reveals no single client's
+//! term, and no sum that mixes rounds.
 //!
 //! ```
 //! use std::convert::Infallible;
 //!
-//! use fh_ipfe::multi_client::{Client, Params};
+//! use fh_ipfe::multi_client::{Client, MasterKey, Params};
 //! use fh_ipfe::prelude::*;
 //!
 //! let rng = &mut rand::rng();
 //! // Two clients, each with three values within ±100, and weights within ±10.
-//! let (master, mut clients) = Params::new(2, Bounds::new(3, 100, 10)?)?.generate(rng);
+//! let params = Params::new(2, Bounds::new(3, 100, 10)?)?;
+//! let (master, mut clients) = MasterKey::generate(params, rng);
 //! let key = master.key_gen(&[[1, 0, -2], [3, 3, 10]], rng)?;
 //!
 //! // Before its ciphertext leaves, a client saves its state in place of the old one. `ClientFile`
@@ -33,13 +36,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Client i has its own seed, and encrypts (xᵢ, h), where h is the unknown logarithm of the round's
-//! label hashed to G1. A key's part i is for (yᵢ, zᵢ), with fresh zᵢ that sum to zero. So each
-//! client's term is masked by h·zᵢ, and the masks cancel only when all the labels are the same.
+//! Keep function keys from the clients, because a client can read its own row of weights from one.
 //!
-//! This follows Agrawal, Goyal and Tomida, "Multi-Party Functional Encryption", without their
-//! padding. So their proof doesn't apply, and the claim is only for generic groups, with the hash
-//! as a random oracle. A client that gets hold of a key can read its own part's weights.
+//! The construction follows Agrawal, Goyal and Tomida, "Multi-Party Functional Encryption", but
+//! leaves out their padding, so their proof doesn't cover it. `docs/function-hiding.md` in the
+//! repository explains it, and says what is claimed of its security.
 
 mod ciphertext;
 mod client;

@@ -1,12 +1,9 @@
-//! Parameters, and Setup.
+//! Parameters.
 
 use fe_core::stored::{Field, Reader, Writer};
-use fe_core::{Bounds, Error, SetupId};
-use rand_core::CryptoRng;
+use fe_core::{Bounds, Error};
 
-use super::{Client, MasterKey};
 use crate::layers::EXTRA_POINTS;
-use crate::seed::Seed;
 
 /// The number of clients, and the vectors that each of them encrypts. They are public.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,8 +25,8 @@ impl Params {
     ///
     /// # Errors
     ///
-    /// There are too few clients, too many clients or entries, or the sum over all of them could
-    /// pass [`MAX_RESULT`](crate::Params::MAX_RESULT).
+    /// If there are too few clients, too many clients or entries, or the sum over all of them could
+    /// exceed [`MAX_RESULT`](crate::Params::MAX_RESULT). Retrying won't help.
     pub fn new(clients: usize, bounds: Bounds) -> Result<Self, Error> {
         Error::check_range("the number of clients", clients as u64, 2..=Self::MAX_CLIENTS as u64)?;
         let entries = clients as u64 * bounds.length() as u64;
@@ -39,15 +36,6 @@ impl Params {
             return Err(Error::UnservedBounds { reason });
         }
         Ok(Self { clients, bounds })
-    }
-
-    /// Makes a fresh setup: the master key, and each client's secret, which goes to that client
-    /// alone. The clients are made only here, since a second copy of one could use a round twice.
-    pub fn generate<R: CryptoRng + ?Sized>(&self, rng: &mut R) -> (MasterKey, Vec<Client>) {
-        let (setup, seed) = (SetupId::random(rng), Seed::random(rng));
-        let client = |index| Client::new(setup, *self, index, seed.of_client(index));
-        let clients = (0..self.clients).map(client).collect();
-        (MasterKey { setup, params: *self, seed }, clients)
     }
 
     /// The number of clients.

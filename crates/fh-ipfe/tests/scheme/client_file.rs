@@ -12,7 +12,8 @@ use crate::rng;
 
 fn two_clients() -> (TempDir, MasterKey, [PathBuf; 2]) {
     let params = Params::new(2, Bounds::new(2, 9, 9).unwrap()).unwrap();
-    let (folder, (master, clients)) = (TempDir::new().unwrap(), params.generate(&mut rng(1)));
+    let (folder, (master, clients)) =
+        (TempDir::new().unwrap(), MasterKey::generate(params, &mut rng(1)));
     let paths = ["first", "second"].map(|name| folder.path().join(name));
     for (path, client) in paths.iter().zip(clients) {
         fs::write(path, client.to_bytes()).unwrap();
@@ -32,7 +33,7 @@ fn a_restarted_client_remembers_its_round() {
     }
     assert_eq!(open(0).client().last_round(), Some(2));
     let refused = open(1).encrypt(2, &[0, 0], rng).unwrap_err();
-    assert_eq!(refused.refusal().unwrap(), Error::RoundUsed { client: 1, round: 2, last: 2 });
+    assert!(matches!(refused.refusal(), Ok(Error::RoundUsed { client: 1, round: 2, last: 2, .. })));
 }
 
 #[test]

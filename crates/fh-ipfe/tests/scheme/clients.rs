@@ -11,7 +11,7 @@ use crate::{HEADER_LEN, inner_product, random_vector, rng};
 
 /// Three clients, each with two values within ±10 and weights within ±5.
 fn setup(rng: &mut StdRng) -> (MasterKey, Vec<Client>) {
-    Params::new(3, Bounds::new(2, 10, 5).unwrap()).unwrap().generate(rng)
+    MasterKey::generate(Params::new(3, Bounds::new(2, 10, 5).unwrap()).unwrap(), rng)
 }
 
 fn encrypt(
@@ -77,13 +77,13 @@ fn a_round_must_be_whole_and_unmixed() {
     let (a, b, c) = (&first[0], &first[1], &first[2]);
 
     assert_eq!(open(&[a, b, c]), Ok(4));
-    assert_eq!(open(&[]), Err(Error::MissingClient { client: 0 }));
-    assert_eq!(open(&[a, c]), Err(Error::MissingClient { client: 1 }));
-    assert_eq!(open(&[a, c, c]), Err(Error::RepeatedClient { client: 2 }));
-    assert_eq!(
+    assert!(matches!(open(&[]), Err(Error::MissingClient { client: 0, .. })));
+    assert!(matches!(open(&[a, c]), Err(Error::MissingClient { client: 1, .. })));
+    assert!(matches!(open(&[a, c, c]), Err(Error::RepeatedClient { client: 2, .. })));
+    assert!(matches!(
         open(&[a, &second[1], c]),
-        Err(Error::MixedRounds { client: 1, expected: 1, found: 2 })
-    );
+        Err(Error::MixedRounds { client: 1, expected: 1, found: 2, .. })
+    ));
     let foreign_setup = fh_ipfe::Error::ForeignSetup { object: "ciphertext" };
     assert_eq!(open(&[a, &foreign[1], c]), Err(foreign_setup.into()));
     let unknown = forge(c, HEADER_LEN, &[3]).unwrap();
@@ -125,8 +125,10 @@ fn a_client_encrypts_one_vector_for_each_round() {
     let mut sent = round(&mut clients, 5, &[0; 4], rng);
     for mut client in [client, Client::from_bytes(&disk).unwrap()] {
         for (round, x) in [(5, [2, 1]), (4, [1, 2])] {
-            let used = Error::RoundUsed { client: 2, round, last: 5 };
-            assert_eq!(encrypt(&mut client, round, &x, rng), Err(used));
+            assert!(matches!(
+                encrypt(&mut client, round, &x, rng),
+                Err(Error::RoundUsed { client: 2, round: asked, last: 5, .. }) if asked == round
+            ));
         }
         sent.truncate(2);
         sent.push(encrypt(&mut client, 5, &[1, 2], rng).unwrap());
