@@ -9,8 +9,11 @@ use crate::Params;
 use crate::packing::MAX_RECORDS;
 use crate::points::CiphertextPoints;
 
-/// An encrypted vector, or several that were packed together. It is stored in 48 bytes for each
-/// point, and 53 more. Loading it checks that every point is in its subgroup.
+/// One encrypted vector, or *record*, or several that
+/// [`MasterKey::encrypt_batch`](crate::MasterKey::encrypt_batch) packed together.
+///
+/// It is stored in 53 bytes, plus 48 for each of the points that its [`Mode`](crate::Mode) gives it.
+/// Loading checks every point, which is slow, so keep loaded ciphertexts between queries.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Ciphertext {
     pub(crate) setup: SetupId,
@@ -19,7 +22,7 @@ pub struct Ciphertext {
 }
 
 impl Ciphertext {
-    /// How many vectors it holds: at least one.
+    /// How many records it holds: at least one.
     pub fn records(&self) -> usize {
         self.records
     }

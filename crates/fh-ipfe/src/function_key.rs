@@ -13,8 +13,9 @@ use crate::{Ciphertext, Params, Solver};
 /// one runs to its end, so this bounds the work that comes before the error.
 const AT_ONCE: usize = 16;
 
-/// The key for one vector of weights. It holds the setup's parameters and random-looking points,
-/// and nothing else that depends on the weights.
+/// The key that reveals each record's *score*: its inner product with one vector of weights.
+///
+/// It doesn't show the weights. It holds only the setup's parameters, and points that look random.
 #[derive(Clone)]
 pub struct FunctionKey {
     pub(crate) setup: SetupId,
@@ -23,24 +24,27 @@ pub struct FunctionKey {
 }
 
 impl FunctionKey {
-    /// The vectors that its setup serves.
+    /// The parameters of its setup.
     pub fn params(&self) -> &Params {
         &self.params
     }
 
-    /// Does the key's own share of the pairings now, if that makes later decryptions faster. The
-    /// key and its clones then keep 13 KB for each point. With AVX2 or AVX-512 it helps only keys
-    /// of under 16 points, and for others this does nothing.
+    /// Computes and keeps the part of decryption that depends only on the key, so that later
+    /// decryptions are faster. Calling it is optional.
+    ///
+    /// The key and its clones then share 13 KB for each of the points that its [`Mode`](crate::Mode)
+    /// gives it. With AVX2 or AVX-512, a key of 16 points or more is faster unprepared, and for such
+    /// a key this does nothing.
     pub fn prepare(&self) {
         self.points.prepare();
     }
 
-    /// Decrypts with a solver that has its own table or limits.
+    /// [`decrypt`](Decrypt::decrypt), with a solver that has its own table or limits.
     ///
     /// # Errors
     ///
     /// [`Error::BatchCiphertext`] if the ciphertext holds several records, and those of
-    /// [`FunctionKey::decrypt_batch`].
+    /// [`FunctionKey::decrypt_batch_using`]. Retrying is safe.
     pub fn decrypt_using(&self, ciphertext: &Ciphertext, solver: &Solver) -> Result<i64, Error> {
         self.check(ciphertext)?;
         if ciphertext.records > 1 {
@@ -49,14 +53,16 @@ impl FunctionKey {
         Ok(self.decrypt_batch_using(slice::from_ref(ciphertext), solver)?[0])
     }
 
-    /// Searches: gives the score of every record in `ciphertexts`, in order. It shares the
-    /// ciphertexts among the threads, and where that helps it prepares the key for this call.
+    /// Gives the score of every record in `ciphertexts`, in order. A packed ciphertext gives several.
+    ///
+    /// It shares the ciphertexts among the threads. Where that is faster, it also
+    /// [prepares](FunctionKey::prepare) a copy of the key for this call, in at most 107 MB.
     ///
     /// # Errors
     ///
     /// [`Error::ForeignSetup`] for a ciphertext of another setup, and [`Error::NotInInterval`] for
-    /// one that was changed so that its result is out of bounds. Trying again is safe: to find the
-    /// ciphertext at fault, search each one alone.
+    /// one that was changed so that its result is out of bounds. Retrying is safe. To find the
+    /// ciphertext at fault, pass each one alone.
     pub fn decrypt_batch(&self, ciphertexts: &[Ciphertext]) -> Result<Vec<i64>, Error> {
         self.decrypt_batch_using(ciphertexts, Solver::shared())
     }
@@ -66,6 +72,7 @@ impl FunctionKey {
     /// # Errors
     ///
     /// Those of [`FunctionKey::decrypt_batch`], or [`Error::SearchGaveUp`] at the solver's limit.
+    /// Retrying is safe.
     pub fn decrypt_batch_using(
         &self,
         ciphertexts: &[Ciphertext],
@@ -99,6 +106,13 @@ impl Decrypt for FunctionKey {
     type Ciphertext = Ciphertext;
     type Output = i64;
 
+    /// Gives the score of a ciphertext that holds one record. For those of
+    /// [`encrypt_batch`](crate::MasterKey::encrypt_batch), use [`FunctionKey::decrypt_batch`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BatchCiphertext`] if the ciphertext holds several records, and those of
+    /// [`FunctionKey::decrypt_batch`]. Retrying is safe.
     fn decrypt(&self, ciphertext: &Ciphertext) -> Result<i64, Error> {
         self.decrypt_using(ciphertext, Solver::shared())
     }

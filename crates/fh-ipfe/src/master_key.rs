@@ -15,8 +15,10 @@ use crate::points::{CiphertextPoints, KeyPoints};
 use crate::seed::Seed;
 use crate::{Ciphertext, FunctionKey, Params};
 
-/// The secret that encrypts and makes function keys. It opens every ciphertext, and reads the
-/// weights of every key.
+/// The secret that encrypts and makes function keys. Its holder can decrypt every ciphertext, and
+/// can read the weights of every key. There is no public key.
+///
+/// For one vector, `encrypt` and `key_gen` come from the traits in the [`prelude`](crate::prelude).
 #[derive(Clone)]
 pub struct MasterKey {
     setup: SetupId,
@@ -30,7 +32,7 @@ impl MasterKey {
         Self { setup: SetupId::random(rng), params, seed: Seed::random(rng) }
     }
 
-    /// The vectors that it serves.
+    /// The parameters of its setup.
     pub fn params(&self) -> &Params {
         &self.params
     }
@@ -40,7 +42,8 @@ impl MasterKey {
     ///
     /// # Errors
     ///
-    /// The first record that breaks the parameters. Trying again is safe.
+    /// If a record has the wrong length, or an entry or a norm that is too large. The error names
+    /// the first such record, and nothing is encrypted. Retrying is safe.
     pub fn encrypt_batch<R: CryptoRng + ?Sized>(
         &self,
         records: &[impl AsRef<[i64]>],
@@ -56,7 +59,8 @@ impl MasterKey {
     ///
     /// # Errors
     ///
-    /// The first row that breaks the parameters. Trying again is safe.
+    /// If a row has the wrong length, or an entry or a norm that is too large. The error names the
+    /// first such row, and no key is made. Retrying is safe.
     pub fn key_gen_batch<R: CryptoRng + ?Sized>(
         &self,
         weights: &[impl AsRef<[i64]>],
@@ -100,6 +104,11 @@ impl Encrypt for MasterKey {
     type Input = [i64];
     type Ciphertext = Ciphertext;
 
+    /// Encrypts one record in a ciphertext of its own.
+    ///
+    /// # Errors
+    ///
+    /// If `x` has the wrong length, or an entry or a norm that is too large. Retrying is safe.
     fn encrypt<R: CryptoRng + ?Sized>(&self, x: &[i64], rng: &mut R) -> Result<Ciphertext, Error> {
         self.params.check_input(x)?;
         Ok(self.ciphertext(&self.layers(), &[x], &Zeroizing::new(random_nonzero(rng))))
@@ -110,7 +119,12 @@ impl HidingKeyGen for MasterKey {
     type Function = [i64];
     type FunctionKey = FunctionKey;
 
-    /// Each key has fresh randomness, so two keys for the same weights look unrelated.
+    /// Makes a key for the weights `y`. Each key has fresh randomness, so two keys for the same
+    /// weights look unrelated.
+    ///
+    /// # Errors
+    ///
+    /// If `y` has the wrong length, or an entry or a norm that is too large. Retrying is safe.
     fn key_gen<R: CryptoRng + ?Sized>(&self, y: &[i64], rng: &mut R) -> Result<FunctionKey, Error> {
         self.params.check_weights(y)?;
         Ok(self.key(&self.layers(), y, &Zeroizing::new(random_nonzero(rng))))

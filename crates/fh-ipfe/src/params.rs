@@ -6,20 +6,26 @@ use fe_core::{Bounds, Error};
 use crate::layers::EXTRA_POINTS;
 use crate::packing::Packing;
 
-/// What is claimed of a setup's security, and at what cost.
+/// The choice between a faster scheme and a stronger claim of security. Both modes give the same
+/// scores. `docs/function-hiding.md` in the repository defines the terms of each claim.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mode {
-    /// n + 2 points for n entries. In the generic group model only the results leak, by Keyhole's
-    /// own argument. Under SXDH it has only selective, weak function hiding.
+    /// The default. For vectors of n entries, a key or a ciphertext has n + 2 points of the curve.
+    ///
+    /// In the generic group model only the scores leak, by Keyhole's own argument, which has no
+    /// published proof. Under the SXDH assumption it has only selective, weak function hiding.
     #[default]
     Compact,
-    /// 2n + 2 points, and so twice the time and size: n zeros follow x and y. It has selective,
-    /// full function hiding under SXDH.
+    /// Appends n zeros to x and y, which makes 2n + 2 points, and so doubles the time and the sizes.
+    ///
+    /// It has selective, full function hiding under the SXDH assumption.
     Padded,
 }
 
-/// The vectors that a setup serves, and its mode. They are public, and every key shows them.
+/// The length and the bounds of a setup's vectors, and its [`Mode`].
+///
+/// They are public: every function key shows them. So don't fit the bounds to secret weights.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Params {
     bounds: Bounds,
@@ -41,7 +47,7 @@ impl Params {
     ///
     /// # Errors
     ///
-    /// The bounds pass [`Params::MAX_LENGTH`] or [`Params::MAX_RESULT`].
+    /// If the bounds exceed [`Params::MAX_LENGTH`] or [`Params::MAX_RESULT`]. Retrying won't help.
     pub fn new(bounds: Bounds) -> Result<Self, Error> {
         Error::check_range("the length", bounds.length() as u64, 1..=Self::MAX_LENGTH as u64)?;
         if bounds.max_result() > Self::MAX_RESULT {
@@ -57,13 +63,16 @@ impl Params {
         Self { mode, ..self }
     }
 
-    /// Also refuses any x or y whose Euclidean norm is above these. No score can then pass their
-    /// product. For embeddings that is far below what the bounds allow, so more records fit into
-    /// one ciphertext.
+    /// Limits the Euclidean norms of x and of y too, so that encrypting and making keys refuse a
+    /// vector with a larger one. No score can then exceed the product of the two limits. For
+    /// embeddings that is far below what the bounds allow, so more records fit into one ciphertext.
+    ///
+    /// The limits apply to the integers. Rounding n floats to the nearest integers can add up to
+    /// √n / 2 to their norm, so leave that much room, or round towards zero.
     ///
     /// # Errors
     ///
-    /// A norm is not from 1 to 2^31.
+    /// If a norm is not from 1 to 2^31. Retrying won't help.
     pub fn with_norms(self, max_input_norm: u32, max_weight_norm: u32) -> Result<Self, Error> {
         Error::check_range("the largest norm of x", max_input_norm.into(), 1..=1 << 31)?;
         Error::check_range("the largest norm of y", max_weight_norm.into(), 1..=1 << 31)?;
@@ -85,7 +94,7 @@ impl Params {
         self.mode
     }
 
-    /// The largest |⟨x, y⟩|. Every key searches this far, whatever its weights are.
+    /// The largest |⟨x, y⟩| that the bounds and the norms allow.
     pub fn max_result(&self) -> u64 {
         let of_norms = self.norms.map_or(u64::MAX, |(x, y)| u64::from(x) * u64::from(y));
         self.bounds.max_result().min(of_norms)

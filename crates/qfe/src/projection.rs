@@ -15,7 +15,7 @@ use crate::matrix::{MAX_STORED_LEN, Matrix};
 /// A public matrix P, with at most 2²² nonzero entries, that takes a ciphertext of (x, y) to one of
 /// (Px, Py).
 ///
-/// A key for the projected ciphertext is a key for PᵀFP on the original. It opens no less.
+/// A key for F on the projected ciphertext reveals as much as a key for PᵀFP on the original.
 #[derive(Clone)]
 pub struct Projection {
     pub(crate) matrix: Matrix,

@@ -5,10 +5,11 @@ use fe_core::{SetupId, Stored};
 
 use super::SenderKey;
 
-/// Stands in front of a run of stored [`Ciphertext`](crate::Ciphertext)s, and says how many there
-/// are. Without it, a file that was cut between two would look whole.
+/// The start of a file of encrypted inputs, as `keyhole classifier encrypt` writes it. It says how
+/// many stored [`Ciphertext`](crate::Ciphertext)s follow, so that a reader notices if the file was
+/// cut between two of them.
 ///
-/// Its stored length is always the same, so a writer can put in the true count at the end.
+/// Its stored length is always the same, so a writer can go back and put in the true count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BatchHeader {
     setup: SetupId,
@@ -21,7 +22,7 @@ impl BatchHeader {
         Self { setup: key.setup_id(), count }
     }
 
-    /// How many ciphertexts follow. It is only the sender's word, so reserve no memory by it.
+    /// How many ciphertexts follow. The sender can claim any number, so don't allocate by it.
     pub fn count(&self) -> u64 {
         self.count
     }

@@ -5,7 +5,9 @@
 //! x is Σₖ `output[c][k]`·(`projection[k]`·x)², plus a bias. Each score is a quadratic function, so a
 //! [`ClassifierKey`] opens the scores of an encrypted x, and they equal the plaintext ones exactly.
 //!
-//! Only the authority needs the model. A sender needs a [`SenderKey`], and a service a [`ServiceKey`].
+//! There are three parties. The *authority* has the model and makes the keys. A *sender* encrypts
+//! images or other features with a [`SenderKey`]. The *service* gets their scores with a
+//! [`ServiceKey`].
 //!
 //! ```
 //! use qfe::classifier::{Model, SenderKey, ServiceKey, best_class};

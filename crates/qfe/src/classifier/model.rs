@@ -127,7 +127,8 @@ impl Model {
         self.weights.output.rows()
     }
 
-    /// The bias of each class, or zeros. A score holds it times the square of the input bound.
+    /// The bias of each class, or zeros if the model has none. Each class's score includes its bias
+    /// times the square of the input bound.
     pub fn output_bias(&self) -> &[i64] {
         &self.weights.output_bias
     }
@@ -161,8 +162,8 @@ impl Model {
         Ok(sums.map(|(sum, bias)| sum + bias * input[0] * input[0]).collect())
     }
 
-    /// `scores` in the scale of the weights as they were given: what the float model would output,
-    /// but for the rounding of its weights and its input.
+    /// Converts `scores` to *logits*: what the model would output with its weights as they were
+    /// given. They differ from that only by the rounding of the weights and the input.
     pub fn logits(&self, scores: &[i64]) -> Vec<f64> {
         logits(scores, self.weights.score_unit)
     }

@@ -17,8 +17,8 @@ impl ModelOptions {
         Self::default()
     }
 
-    /// States the least and the greatest value of a feature, as the float model takes it. An image's
-    /// black and white stand for the two. Without this they are 0 and 1.
+    /// States the least and the greatest value of a feature, as the float model takes it. In an
+    /// image, the pixels 0 and 255 stand for these two. The default is the file's range, or 0 to 1.
     #[must_use]
     pub fn with_feature_range(self, min: f64, max: f64) -> Self {
         Self { feature_range: Some([min, max]), ..self }

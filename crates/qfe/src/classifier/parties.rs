@@ -12,8 +12,8 @@ use super::model::logits;
 use super::{ClassifierKey, InputError, Model};
 use crate::{Ciphertext, Error, Input, MasterKey, PublicKey};
 
-/// A public key, with the rule that turns pixels or features into the vector to encrypt. It holds no
-/// weight and no secret.
+/// All that a sender needs: the public key, and the rule that rounds pixels or features to the
+/// integers that it encrypts. It holds none of the model's weights, and no secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SenderKey {
     public: PublicKey,
@@ -38,17 +38,17 @@ impl SenderKey {
         self.encoding.features()
     }
 
-    /// As [`Model::feature_range`].
+    /// The range of a feature, if the model states one. Otherwise features run from 0 to 1.
     pub fn feature_range(&self) -> Option<RangeInclusive<f64>> {
         self.encoding.stated_range()
     }
 
-    /// As [`PublicKey::prepare`], which pays from the second encryption on.
+    /// Builds the tables of [`PublicKey::prepare`]. That saves time if you encrypt more than once.
     pub fn prepare(&self) {
         self.public.prepare();
     }
 
-    /// Encrypts the vector that [`Model::input`] gives for an image.
+    /// Encrypts an image, whose pixels run from 0 to 255. It rounds them as [`Model::input`] does.
     ///
     /// # Errors
     ///
@@ -61,7 +61,8 @@ impl SenderKey {
         self.encrypt(self.encoding.pixels(pixels)?, rng)
     }
 
-    /// Encrypts the vector that [`Model::input_from_features`] gives.
+    /// Encrypts features in the model's own units. It rounds them as
+    /// [`Model::input_from_features`] does.
     ///
     /// # Errors
     ///
@@ -116,7 +117,8 @@ impl Stored for SenderKey {
     }
 }
 
-/// A [`ClassifierKey`], with the scale that turns its scores into logits. It is a secret.
+/// All that a service needs: a [`ClassifierKey`], and the scale that turns its scores into
+/// [logits](ServiceKey::logits). It is a secret.
 #[derive(Clone, Debug)]
 pub struct ServiceKey {
     key: ClassifierKey,
@@ -128,7 +130,8 @@ impl ServiceKey {
     ///
     /// # Errors
     ///
-    /// If the setup doesn't fit the model, or a float can't hold its logits. Retrying won't help.
+    /// If the setup's length is not the model's, its bounds could overflow a score, or a float can't
+    /// hold the model's logits. Retrying won't help.
     pub fn new(master: &MasterKey, model: &Model) -> Result<Self, Error> {
         let score_unit = check_unit(model.weights.score_unit)?;
         Ok(Self { key: ClassifierKey::new(master, model)?, score_unit })
@@ -144,12 +147,13 @@ impl ServiceKey {
         self.key.scores(ciphertext)
     }
 
-    /// As [`Model::logits`].
+    /// Converts `scores` to *logits*: the outputs of the model before it was rounded to integers,
+    /// apart from the error of that rounding. It gives the same as [`Model::logits`].
     pub fn logits(&self, scores: &[i64]) -> Vec<f64> {
         logits(scores, self.score_unit)
     }
 
-    /// The key inside, which can project and decrypt apart, and with another solver.
+    /// The key inside. Use it to project and decrypt in separate steps, or with your own solver.
     pub fn classifier_key(&self) -> &ClassifierKey {
         &self.key
     }
