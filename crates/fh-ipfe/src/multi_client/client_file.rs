@@ -1,11 +1,11 @@
 //! A client whose last round lives in its file.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
 use fe_core::stored::FRAME_LEN;
 use fe_core::{StoreError, Stored};
-use platform::fs::StateFile;
+use platform::fs::{NewFile, StateFile};
 use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
@@ -22,14 +22,27 @@ pub struct ClientFile {
 }
 
 impl ClientFile {
-    /// Opens a file that holds a client's stored bytes, as they came from the owner or as an
-    /// earlier run left them.
+    /// Stores a client that came from the owner in a new file, and opens it. On Unix only its owner
+    /// can read the file. From then on use only the file: drop `client`, and delete its bytes.
     ///
     /// # Errors
     ///
-    /// The file can't be read, or is not a client's. It is open elsewhere
-    /// ([`io::ErrorKind::ResourceBusy`]). It is not a regular file or, on Unix, has a second hard
-    /// link. Trying again is safe.
+    /// [`io::ErrorKind::AlreadyExists`] if a file is there. It is left as it is, so that a client
+    /// can't lose its last round. Also if the file can't be written or opened. Retrying is safe.
+    pub fn create(path: impl AsRef<Path>, client: &Client) -> io::Result<Self> {
+        // `StateFile::create` would wait for the lock, which a running client never gives up.
+        let mut file = NewFile::secret(&path)?;
+        file.write_all(&Zeroizing::new(client.to_bytes()))?;
+        file.create()?;
+        Self::open(path)
+    }
+
+    /// Opens the file that [`ClientFile::create`] made, or any file with a client's stored bytes.
+    ///
+    /// # Errors
+    ///
+    /// [`io::ErrorKind::ResourceBusy`] if the file is open elsewhere. Also if it can't be read, is
+    /// not a client's, is not a regular file or, on Unix, has a second hard link. Retrying is safe.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         let file = StateFile::try_open(path)?;
         let bytes = platform::fs::read(file.path(), FRAME_LEN + Client::MAX_BODY_LEN as usize)?;
@@ -47,7 +60,7 @@ impl ClientFile {
     ///
     /// # Errors
     ///
-    /// Those of [`Client::encrypt`]. Trying the same round and vector again is safe.
+    /// Those of [`Client::encrypt`]. Retrying with the same round and vector is safe.
     pub fn encrypt<R: CryptoRng + ?Sized>(
         &mut self,
         round: u64,

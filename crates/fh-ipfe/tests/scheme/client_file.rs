@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use fh_ipfe::multi_client::{ClientFile, Error, MasterKey, Params};
+use fh_ipfe::multi_client::{Client, ClientFile, Error, MasterKey, Params};
 use fh_ipfe::{Bounds, Stored};
 use tempfile::TempDir;
 
@@ -16,7 +16,7 @@ fn two_clients() -> (TempDir, MasterKey, [PathBuf; 2]) {
         (TempDir::new().unwrap(), MasterKey::generate(params, &mut rng(1)));
     let paths = ["first", "second"].map(|name| folder.path().join(name));
     for (path, client) in paths.iter().zip(clients) {
-        fs::write(path, client.to_bytes()).unwrap();
+        ClientFile::create(path, &client).unwrap();
     }
     (folder, master, paths)
 }
@@ -34,6 +34,22 @@ fn a_restarted_client_remembers_its_round() {
     assert_eq!(open(0).client().last_round(), Some(2));
     let refused = open(1).encrypt(2, &[0, 0], rng).unwrap_err();
     assert!(matches!(refused.refusal(), Ok(Error::RoundUsed { client: 1, round: 2, last: 2, .. })));
+}
+
+#[test]
+fn a_new_file_is_private_and_never_replaces_a_client() {
+    let (_folder, _, [path, _]) = two_clients();
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(&path).unwrap()) & 0o077, 0);
+
+    let as_sent = Client::from_bytes(&fs::read(&path).unwrap()).unwrap();
+    let refusal = || ClientFile::create(&path, &as_sent).unwrap_err().kind();
+    let mut running = ClientFile::open(&path).unwrap();
+    running.encrypt(3, &[1, 2], &mut rng(2)).unwrap();
+    assert_eq!(refusal(), ErrorKind::AlreadyExists);
+    drop(running);
+    assert_eq!(refusal(), ErrorKind::AlreadyExists);
+    assert_eq!(ClientFile::open(&path).unwrap().client().last_round(), Some(3));
 }
 
 #[test]
