@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use biometric::Template;
 use biometric::cosine::{Capture, Embedding, Error, Modality};
+use biometric::{Template, TemplateError};
 use platform::console::{Failure, InFile, Result};
 use zeroize::Zeroizing;
 
@@ -69,7 +69,12 @@ pub(super) fn parse(path: &Path) -> Result<Result<Capture, biometric::Error>> {
             "it is a picture, but a capture is an iris template in JSON or an embedding in .npy"
         }
         _ if is_called("npy") => "it doesn't start as a .npy file does",
-        _ => return Ok(Template::from_json(&bytes).map(Capture::from)),
+        _ => match Template::from_json(&bytes) {
+            Err(error @ biometric::Error::Template(TemplateError::Json { .. })) => {
+                &format!("{error}; if it is an embedding, save it as .npy with numpy.save")
+            }
+            template => return Ok(template.map(Capture::from)),
+        },
     };
     Err(cause).in_file(path)
 }

@@ -155,6 +155,10 @@ fn an_embedding_is_one_vector_of_any_real_type() {
         files.write("bad.npy", bytes);
         refused(read_capture(&files.0.path().join("bad.npy")), &format!("bad.npy: {words}"));
     }
+    for text in ["[0.1, 0.2]", r#"{"embedding": [0.1, 0.2]}"#] {
+        files.write("face.json", text);
+        refused(read_capture(&files.0.path().join("face.json")), "save it as .npy");
+    }
     refused(read_capture(Path::new("absent.json")), "absent.json: ");
 }
 

@@ -1,10 +1,11 @@
 //! One whole `.npy` array of any shape, such as a model's update.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
-use npyz::{Order, WriterBuilder};
+use npyz::{NpyHeader, Order, WriterBuilder};
 
 use super::npy::{MAGIC, MORE_FOLLOWS, converter, failed, fortran_place, read_header};
 use super::{Format, Opened};
@@ -37,24 +38,15 @@ impl Array {
                 _ => return Err(Fault::in_file("it doesn't start as a .npy file does")),
             }
             let (header, _) = read_header(&mut file)?;
-            let ((size, convert), shape) = (converter(&header.dtype())?, header.shape().to_vec());
-            let count = shape.iter().fold(1, |count: u64, &len| count.saturating_mul(len));
+            let (shape, count) = (header.shape(), count(&header));
             if !(1..=limit as u64).contains(&count) {
                 let cause = format!("its shape is {shape:?}, but it must have 1 to {limit} values");
                 return Err(Fault::in_file(cause));
             }
             // The bytes grow as they arrive, so a false header takes no memory.
-            let (len, mut bytes, mut values) = (count * size as u64, Vec::new(), Vec::new());
+            let (len, mut bytes) = (count * converter(&header.dtype())?.0 as u64, Vec::new());
             (&file).take(len + 1).read_to_end(&mut bytes).map_err(failed)?;
-            match bytes.len() as u64 {
-                found if found < len => return Err(Fault::in_file("it is cut short")),
-                found if found > len => return Err(Fault::in_file(MORE_FOLLOWS)),
-                _ => convert(&bytes, &mut values),
-            }
-            if header.order() == Order::Fortran {
-                values = (0..count).map(|i| values[fortran_place(i, &shape) as usize]).collect();
-            }
-            Ok(Self { shape, values })
+            Ok(Self { shape: shape.to_vec(), values: decode(&header, &bytes)? })
         };
         read().map_err(|fault| fault.of(path))
     }
@@ -83,6 +75,52 @@ impl Array {
         }
         output.flush()
     }
+}
+
+/// The numbers in `bytes`, the whole of the file at `path`, or `None` if it is not a `.npy` file.
+/// It leaves no other copy of them in memory.
+///
+/// # Errors
+///
+/// The array is damaged, is not of real numbers, or has more than one dimension longer than 1.
+pub fn npy_vector(path: &Path, bytes: &[u8]) -> Result<Option<Vec<f64>>, Error> {
+    let read = |mut bytes: &[u8]| {
+        let (header, _) = read_header(&mut bytes)?;
+        let shape = header.shape();
+        if !is_vector(shape) {
+            let cause =
+                format!("its shape is {shape:?}, but it must be one vector; save one in a file");
+            return Err(Fault::in_file(cause));
+        }
+        decode(&header, bytes)
+    };
+    bytes.strip_prefix(MAGIC).map(read).transpose().map_err(|fault| fault.of(path))
+}
+
+/// The values in C's order, from all the bytes that follow the header.
+fn decode(header: &NpyHeader, bytes: &[u8]) -> Result<Vec<f64>, Fault> {
+    let ((size, convert), shape, count) =
+        (converter(&header.dtype())?, header.shape(), count(header));
+    match (bytes.len() as u64).cmp(&count.saturating_mul(size as u64)) {
+        Ordering::Less => return Err(Fault::in_file("it is cut short")),
+        Ordering::Greater => return Err(Fault::in_file(MORE_FOLLOWS)),
+        Ordering::Equal => {}
+    }
+    // Sized once, so that a caller who wipes a vector leaves no copy.
+    let mut values = Vec::with_capacity(bytes.len() / size);
+    convert(bytes, &mut values);
+    if header.order() == Order::Fortran && !is_vector(shape) {
+        values = (0..count).map(|i| values[fortran_place(i, shape) as usize]).collect();
+    }
+    Ok(values)
+}
+
+fn count(header: &NpyHeader) -> u64 {
+    header.shape().iter().fold(1, |count, &len| count.saturating_mul(len))
+}
+
+fn is_vector(shape: &[u64]) -> bool {
+    shape.iter().filter(|&&len| len != 1).count() <= 1
 }
 
 impl fmt::Debug for Array {

@@ -13,7 +13,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub use array::Array;
+pub use array::{Array, npy_vector};
 pub use write::{Format, Sink, Writer};
 
 use crate::error::Fault;
@@ -76,15 +76,6 @@ impl<'a> Opened<'a> {
         (&file).take(npy::MAGIC.len() as u64).read_to_end(&mut start).map_err(refuse)?;
         Ok(Self { path, file, start, holds_images: false })
     }
-}
-
-/// The numbers in `bytes`, the whole of the file at `path`, or `None` if it is not a `.npy` file.
-///
-/// # Errors
-///
-/// The array is damaged, is not of real numbers, or has more than one dimension longer than 1.
-pub fn npy_vector(path: &Path, bytes: &[u8]) -> Result<Option<Vec<f64>>, Error> {
-    bytes.strip_prefix(npy::MAGIC).map(npy::vector).transpose().map_err(|fault| fault.of(path))
 }
 
 /// Where a row is in its file.
@@ -209,6 +200,9 @@ impl Source {
                 "it is a Keyhole file, and not rows of numbers; `keyhole inspect` says what it holds"
             }
             _ if is_called("npz") => "it is an archive of arrays; save one with numpy.save",
+            _ if is_called("json") || is_called("jsonl") => {
+                "JSON is not read; save the rows as CSV, or as .npy with numpy.save"
+            }
             _ if is_called("npy") => "it doesn't start as a .npy file does",
             _ => {
                 let source = std::io::Cursor::new(start).chain(file);

@@ -1,6 +1,5 @@
 //! An array that numpy saved, a block of rows at a time. `npyz` reads the header.
 
-use std::cmp::Ordering;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
@@ -109,27 +108,6 @@ impl Npy {
         }
         self.done += rows as u64;
         Ok(())
-    }
-}
-
-/// The numbers in the bytes of an array that is one vector, of whatever length.
-pub(super) fn vector(mut bytes: &[u8]) -> Result<Vec<f64>, Fault> {
-    let (header, _) = read_header(&mut bytes)?;
-    let ((size, convert), shape) = (converter(&header.dtype())?, header.shape());
-    if shape.iter().filter(|&&len| len != 1).count() > 1 {
-        let cause =
-            format!("its shape is {shape:?}, but it must be one vector; save one in a file");
-        return Err(Fault::in_file(cause));
-    }
-    match (bytes.len() as u64).cmp(&shape.iter().product::<u64>().saturating_mul(size as u64)) {
-        Ordering::Less => Err(Fault::in_file("it is cut short")),
-        Ordering::Greater => Err(Fault::in_file(MORE_FOLLOWS)),
-        Ordering::Equal => {
-            // Sized once, so that a caller who wipes the numbers leaves no copy.
-            let mut values = Vec::with_capacity(bytes.len() / size);
-            convert(bytes, &mut values);
-            Ok(values)
-        }
     }
 }
 

@@ -133,3 +133,11 @@ fn a_long_file_keeps_its_rows_and_their_lines() {
     assert_eq!(rows.expected_rows(), Some(20_000));
     assert_eq!(rows.next_row().unwrap(), None);
 }
+
+#[test]
+fn json_is_refused_with_the_formats_to_use() {
+    let file = tempfile::Builder::new().suffix(".json").tempfile().unwrap();
+    std::fs::write(&file, "[[0.1, 0.2]]").unwrap();
+    let error = read_path(file.path(), 2, 1, &Arguments::default()).unwrap_err();
+    assert!(error.contains("as CSV, or as .npy"), "{error}");
+}
