@@ -35,7 +35,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         data.chunks(LENGTH).try_for_each(|row| encryptor.push(row))?;
         encryptor.finish()?;
         let (encrypt, start, mut results) = (start.elapsed(), Instant::now(), Vec::new());
-        for block in key.decrypt(&mut &bytes[..]) {
+        for block in key.decrypt(&bytes[..]) {
             results.extend(block?.to_floats());
         }
         black_box(results);

@@ -185,7 +185,7 @@ fn key_gen(
 fn decrypt(py: Python<'_>, keys: Handle, ciphertexts: Handle) -> Result<Vec<u8>> {
     run(py, move |work| {
         let (keys, mut bytes) = (keys.get::<FunctionKeys>()?, Vec::new());
-        for results in keys.decrypt(&mut &ciphertexts.get::<Ciphertexts>()?.bytes[..]) {
+        for results in keys.decrypt(&ciphertexts.get::<Ciphertexts>()?.bytes[..]) {
             work.caller.waits()?;
             match keys.params().decimals() {
                 None => push_integers(&mut bytes, results?.units()),

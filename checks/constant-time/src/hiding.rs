@@ -71,7 +71,7 @@ fn real_numbers() -> Result {
     encryptor.push(&secret(&[0.2, 0.29]))?;
     encryptor.finish()?;
     let file = reveal(&file);
-    let results = searched(|| keys.decrypt(&mut &file[..]).next()).ok_or("no block")??;
+    let results = searched(|| keys.decrypt(&file[..]).next()).ok_or("no block")??;
     assert_eq!(results.units(), [10 - 30]);
     Ok(())
 }

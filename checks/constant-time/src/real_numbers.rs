@@ -19,7 +19,7 @@ pub(crate) fn rounding() -> Result {
         encryptor.push(&secret(&row))?;
         encryptor.finish()?;
         let results =
-            keys.decrypt(&mut &reveal(&file)[..]).collect::<std::result::Result<Vec<_>, _>>()?;
+            keys.decrypt(&reveal(&file)[..]).collect::<std::result::Result<Vec<_>, _>>()?;
         assert!((results[0].to_floats()[0] - row.iter().sum::<f64>()).abs() <= keys.max_error());
     }
     Ok(())

@@ -242,12 +242,12 @@ fn keygen(arguments: &Keygen, printer: Printer) -> Result<()> {
     // Once the budget is spent, Ctrl-C should not lose the keys.
     let keys = interrupt::put_off(|| {
         let keys = file.key_gen(&all, &mut rand::rng()).map_err(|error| match error {
-            Error::OverBudget { row, used, max_keys } => {
+            Error::OverBudget { row, used, max_keys, .. } => {
                 let cause = over_budget(master, &params, used, max_keys);
                 Failure::from(rows.error(places[row as usize], None, cause))
             }
             Error::BadValue { row, .. } => at_row(error, &rows, places[row as usize], master),
-            Error::TooManyKeys { limit } => rows.error(places[limit], None, error).into(),
+            Error::TooManyKeys { limit, .. } => rows.error(places[limit], None, error).into(),
             _ => format!("{}: {error}", master.display()).into(),
         })?;
         output.save(&keys).map(|()| keys)
@@ -291,7 +291,7 @@ fn decrypt(arguments: &Decrypt, printer: Printer) -> Result<()> {
     let file = File::open(ciphertexts).in_file(ciphertexts)?;
     let bar = progress::bytes(file.metadata().ok().filter(|m| m.is_file()).map(|m| m.len()));
     let mut rows = 0;
-    for results in keys.decrypt(&mut bar.wrap_read(file)) {
+    for results in keys.decrypt(bar.wrap_read(file)) {
         let results = results.map_err(|error| match error {
             Error::ForeignSetup => {
                 let (key, ciphertexts) = (key.display(), ciphertexts.display());

@@ -3,7 +3,6 @@
 //! A block names its stream by a random id, counts the rows before it, and says whether it is the
 //! last. So a reader notices a file that was cut, extended, reordered or mixed with another.
 
-use std::fmt;
 use std::io::{BufRead, BufReader, Read};
 
 use fe_core::stored::{Kind, Reader, Writer};
@@ -119,17 +118,17 @@ pub fn survey(input: &mut dyn Read) -> Result<(Params, u64), Error> {
 }
 
 /// The blocks of one stream, which must be whole and in order. It ends after its first error.
-pub(crate) struct Blocks<'a> {
-    input: BufReader<&'a mut dyn Read>,
+pub(crate) struct Blocks<R> {
+    input: BufReader<R>,
     /// What every block must share with the first.
     first: Option<(SetupId, Params, [u8; 16])>,
     rows: u64,
     ended: bool,
 }
 
-impl<'a> Blocks<'a> {
+impl<R: Read> Blocks<R> {
     /// Reads `input` to its end.
-    pub(crate) fn new(input: &'a mut dyn Read) -> Self {
+    pub(crate) fn new(input: R) -> Self {
         let input = BufReader::with_capacity(BUFFER_LEN, input);
         Self { input, first: None, rows: 0, ended: false }
     }
@@ -162,18 +161,12 @@ impl<'a> Blocks<'a> {
     }
 }
 
-impl Iterator for Blocks<'_> {
+impl<R: Read> Iterator for Blocks<R> {
     type Item = Result<Block, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
         let block = (!self.ended).then(|| self.read())?;
         self.ended = !matches!(block, Ok(Block { last: false, .. }));
         Some(block)
-    }
-}
-
-impl fmt::Debug for Blocks<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Blocks").field("rows", &self.rows).finish_non_exhaustive()
     }
 }

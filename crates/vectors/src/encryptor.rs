@@ -16,15 +16,18 @@ const MAX_HIDING_ROWS: usize = 8192;
 /// prepared again for each block, which costs about as much as decrypting one.
 const MIN_HIDING_CIPHERTEXTS: usize = 8;
 
-/// Encrypts rows, and writes them a block at a time. Until [`Encryptor::finish`], what it has
-/// written is a cut file, which a reader refuses.
+/// Encrypts rows, and writes their ciphertexts to an output, a block of rows at a time.
+///
+/// Get one from [`PublicKey::encryptor`] or [`MasterKey::encryptor`]. Call [`Encryptor::push`] for
+/// each row, and then [`Encryptor::finish`]. Until then the output is incomplete, and decrypting it
+/// gives an error.
 #[must_use = "nothing can be decrypted until `finish` is called"]
-pub struct Encryptor<'a> {
+pub struct Encryptor<'a, W: ?Sized, R: ?Sized> {
     key: Key<'a>,
     setup: SetupId,
     params: Params,
-    output: &'a mut dyn Write,
-    rng: &'a mut dyn CryptoRng,
+    output: &'a mut W,
+    rng: &'a mut R,
     stream: [u8; 16],
     /// Room for a block and one more row. A full block waits for that row, which shows that it is
     /// not the last.
@@ -65,40 +68,40 @@ impl Key<'_> {
 }
 
 impl PublicKey {
-    /// Starts a stream of ciphertexts. `output` needs no buffer.
-    pub fn encryptor<'a>(
+    /// Starts to encrypt rows to `output`, such as a file or a `Vec<u8>`. It needn't be buffered.
+    pub fn encryptor<'a, W: Write + ?Sized, R: CryptoRng + ?Sized>(
         &'a self,
-        output: &'a mut dyn Write,
-        rng: &'a mut dyn CryptoRng,
-    ) -> Encryptor<'a> {
+        output: &'a mut W,
+        rng: &'a mut R,
+    ) -> Encryptor<'a, W, R> {
         Encryptor::new(Key::Public(self), self.setup_id(), *self.params(), output, rng)
     }
 }
 
 impl MasterKey {
-    /// Starts a stream of ciphertexts, for [`Scheme::Hiding`](crate::Scheme::Hiding), which has no
-    /// public key. `output` needs no buffer. Encrypting spends none of the budget.
+    /// Does what [`PublicKey::encryptor`] does, for [`Scheme::Hiding`](crate::Scheme::Hiding), which
+    /// has no public key. Encrypting spends none of the budget.
     ///
     /// # Errors
     ///
     /// [`Error::NeedsPublicKey`] for any other scheme, with nothing written.
-    pub fn encryptor<'a>(
+    pub fn encryptor<'a, W: Write + ?Sized, R: CryptoRng + ?Sized>(
         &'a self,
-        output: &'a mut dyn Write,
-        rng: &'a mut dyn CryptoRng,
-    ) -> Result<Encryptor<'a>, Error> {
+        output: &'a mut W,
+        rng: &'a mut R,
+    ) -> Result<Encryptor<'a, W, R>, Error> {
         let key = Key::Hiding(self.hiding().ok_or(Error::NeedsPublicKey)?);
         Ok(Encryptor::new(key, self.setup_id(), *self.params(), output, rng))
     }
 }
 
-impl<'a> Encryptor<'a> {
+impl<'a, W: Write + ?Sized, R: CryptoRng + ?Sized> Encryptor<'a, W, R> {
     fn new(
         key: Key<'a>,
         setup: SetupId,
         params: Params,
-        output: &'a mut dyn Write,
-        rng: &'a mut dyn CryptoRng,
+        output: &'a mut W,
+        rng: &'a mut R,
     ) -> Self {
         let mut stream = [0; 16];
         rng.fill_bytes(&mut stream);
@@ -106,12 +109,12 @@ impl<'a> Encryptor<'a> {
         Self { key, setup, params, output, rng, stream, steps, waiting: 0, written: 0 }
     }
 
-    /// Adds a row.
+    /// Checks and rounds a row, and adds it to the stream.
     ///
     /// # Errors
     ///
-    /// After [`Error::WrongLength`] or [`Error::BadValue`] the row is left out, and the stream can
-    /// go on. After [`Error::Io`] the output is damaged, so start again.
+    /// After [`Error::WrongLength`] or [`Error::BadValue`] the row is left out, and you can push
+    /// others. After [`Error::Io`] the output is damaged, so start again with an empty one.
     pub fn push(&mut self, row: &[f64]) -> Result<(), Error> {
         let params = self.params;
         let place = self.waiting * params.length()..(self.waiting + 1) * params.length();
@@ -128,11 +131,12 @@ impl<'a> Encryptor<'a> {
         Ok(())
     }
 
-    /// Writes the last block, and gives the number of rows.
+    /// Writes the last block, flushes the output, and gives the number of rows in the stream.
     ///
     /// # Errors
     ///
-    /// [`Error::NoRows`], with nothing written, or [`Error::Io`].
+    /// [`Error::NoRows`], with nothing written, or [`Error::Io`]. It is safe to encrypt the same
+    /// rows again, to an empty output.
     pub fn finish(mut self) -> Result<u64, Error> {
         if self.waiting == 0 {
             return Err(Error::NoRows);
@@ -143,7 +147,8 @@ impl<'a> Encryptor<'a> {
 
     fn write_block(&mut self, last: bool) -> Result<(), Error> {
         let (setup, params) = (self.setup, self.params);
-        let rows = self.key.encrypt(&self.steps[..self.waiting * params.length()], self.rng)?;
+        let rows =
+            self.key.encrypt(&self.steps[..self.waiting * params.length()], &mut self.rng)?;
         let block =
             Block { setup, params, stream: self.stream, first_row: self.written, last, rows };
         block.write_to(BufWriter::with_capacity(BUFFER_LEN, &mut *self.output))?;
@@ -152,7 +157,7 @@ impl<'a> Encryptor<'a> {
     }
 }
 
-impl fmt::Debug for Encryptor<'_> {
+impl<W: ?Sized, R: ?Sized> fmt::Debug for Encryptor<'_, W, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Encryptor").field("setup", &self.setup).finish_non_exhaustive()
     }

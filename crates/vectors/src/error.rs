@@ -6,18 +6,20 @@ use fe_core::ReadError;
 
 /// Why a call was refused. Rows and columns are counted from 0.
 ///
-/// An error about a value carries that value: don't send it to another party.
+/// An error about a value includes that value, so don't send the error to another party.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// No setup serves the options.
+    /// The options are not valid, or ask for more than the scheme can do.
     #[error("{reason}")]
+    #[non_exhaustive]
     BadOptions {
         /// The rule that they break.
         reason: String,
     },
     /// A row has the wrong number of values.
     #[error("row {row} has {found} values, but must have {expected}")]
+    #[non_exhaustive]
     WrongLength {
         /// The row.
         row: u64,
@@ -26,8 +28,9 @@ pub enum Error {
         /// The row's length.
         found: usize,
     },
-    /// A value is not one that the setup takes.
+    /// A value is outside its bound, is NaN, or is a fraction where the setup has no decimals.
     #[error("row {row}, column {column}: {fault}")]
+    #[non_exhaustive]
     BadValue {
         /// Its row.
         row: u64,
@@ -41,12 +44,14 @@ pub enum Error {
     NoRows,
     /// One call asked for too many keys.
     #[error("at most {limit} keys can be made at once; split the rows")]
+    #[non_exhaustive]
     TooManyKeys {
         /// [`Params::max_keys_at_once`](crate::Params::max_keys_at_once).
         limit: usize,
     },
-    /// The keys would pass the budget, so none of them was made.
+    /// The keys would exceed the budget, so none of them was made.
     #[error("row {row} would pass the budget of keys, which is {max_keys}, with {used} used")]
+    #[non_exhaustive]
     OverBudget {
         /// The first row that doesn't fit.
         row: u64,
@@ -57,6 +62,7 @@ pub enum Error {
     },
     /// The master key has no room to record more weights, so no key was made.
     #[error("at this length a master key can record at most {limit} independent keys")]
+    #[non_exhaustive]
     MasterKeyFull {
         /// The most that it can record.
         limit: usize,
@@ -70,8 +76,9 @@ pub enum Error {
     /// The keys and the ciphertexts come from different setups.
     #[error("the key and the ciphertexts belong to different setups")]
     ForeignSetup,
-    /// A stream of ciphertexts is not whole and in order.
+    /// A stream of ciphertexts was cut, damaged, reordered or joined with another.
     #[error("after {rows} rows: {reason}")]
+    #[non_exhaustive]
     BrokenStream {
         /// The rows that came before the fault.
         rows: u64,
@@ -105,6 +112,7 @@ pub enum ValueFault {
     NotANumber,
     /// It is too large, or infinite.
     #[error("{} is outside ±{}", Short(*value), Short(*bound))]
+    #[non_exhaustive]
     OutOfBounds {
         /// The value.
         value: f64,
@@ -113,6 +121,7 @@ pub enum ValueFault {
     },
     /// It is a fraction, and the setup has no decimals.
     #[error("{} is not a whole number, and the setup has no decimals", Short(*value))]
+    #[non_exhaustive]
     Fraction {
         /// The value.
         value: f64,

@@ -14,8 +14,11 @@ use crate::block::{Block, Rows};
 use crate::params::{MAX_KEYS_AT_ONCE, MAX_WEIGHTS};
 use crate::{Error, Params, Scheme};
 
-/// A key for each of one or more rows of weights. They show the weights, except with
-/// [`Scheme::Hiding`].
+/// The function keys for one or more rows of weights. Each reveals the inner product of its weights
+/// with every encrypted vector of the setup.
+///
+/// Send them only to the party who may learn those results. That party can also read the weights,
+/// except with [`Scheme::Hiding`].
 #[derive(Clone)]
 pub struct FunctionKeys {
     params: Params,
@@ -36,7 +39,7 @@ impl FunctionKeys {
         Self { params, setup, max_error, keys }
     }
 
-    /// The vectors that this setup serves.
+    /// The setup's scheme, length, bounds and decimals.
     pub fn params(&self) -> &Params {
         &self.params
     }
@@ -52,10 +55,10 @@ impl FunctionKeys {
 
     /// The most that any result of these keys can differ from the exact inner product of the
     /// unrounded data and weights. It is 0 for a setup with no decimals. With [`Scheme::Hiding`] it
-    /// is the worst case over all weights, so that it shows nothing of these.
+    /// is the worst case over all possible weights, so that it reveals nothing about the real ones.
     ///
-    /// It also holds if the floats that were given stood for decimal text, and for the floats of
-    /// [`Results::to_floats`](crate::Results::to_floats) if the setup has decimals.
+    /// If the setup has decimals, the bound also covers what floats lose: in parsing the inputs from
+    /// decimal text, and in [`Results::to_floats`](crate::Results::to_floats).
     pub fn max_error(&self) -> f64 {
         self.max_error
     }

@@ -34,4 +34,4 @@ pub use function_keys::FunctionKeys;
 #[doc(hidden)] // For Keyhole's crates: no promise.
 pub use block::{Block, survey};
 pub use error::{Error, ValueFault};
-pub use fe_core::{FormatError, ReadError, SetupId, Stored, rand_core};
+pub use fe_core::{Error as CoreError, FormatError, ReadError, SetupId, Stored, rand_core};

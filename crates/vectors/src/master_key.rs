@@ -12,13 +12,15 @@ use crate::params::MAX_WEIGHTS;
 use crate::public_key::Public;
 use crate::{Error, FunctionKeys, Options, Params, PublicKey, Scheme, rank, rounding};
 
-/// The secret that makes function keys, and so opens everything.
+/// The secret that makes function keys. Whoever holds it can decrypt every value of the setup.
 ///
-/// It keeps a budget: the rank of all the weights that it has served, after rounding, may not pass
-/// [`MasterKey::max_keys`]. Its stored form holds that record as it was then, so keep a key that
-/// outlives its process in a `MasterFile`. It isn't `Clone`, since each copy would have a budget.
+/// It has a budget of keys. It records the rounded weights for which it has made keys, and refuses
+/// to let more than [`MasterKey::max_keys`] of them be linearly independent. With
+/// [`Scheme::Hiding`] it records no weights, and counts every key instead.
 ///
-/// With [`Scheme::Hiding`] it keeps no weights, so it counts every key instead of their rank.
+/// The record is in memory, and stored bytes have only the record as it was when they were written.
+/// So if the key must outlive its process, keep it in a `MasterFile`, which saves each change. The
+/// key isn't `Clone`, since each copy would spend a budget of its own.
 pub struct MasterKey {
     params: Params,
     max_keys: usize,
@@ -39,7 +41,8 @@ impl MasterKey {
     ///
     /// # Errors
     ///
-    /// [`Error::BadOptions`], if no setup serves the options.
+    /// [`Error::BadOptions`], which names the rule that the options break. Nothing is stored, so it
+    /// is safe to try again with others.
     pub fn new<R: CryptoRng + ?Sized>(options: Options, rng: &mut R) -> Result<Self, Error> {
         let refuse = |reason: String| Error::BadOptions { reason };
         let (params, max_keys) = (Params::new(options).map_err(refuse)?, options.max_keys);
@@ -66,7 +69,7 @@ impl MasterKey {
         Ok(Self { params, max_keys, served: Vec::new(), secret })
     }
 
-    /// The vectors that this setup serves.
+    /// The setup's scheme, length, bounds and decimals.
     pub fn params(&self) -> &Params {
         &self.params
     }
@@ -107,13 +110,16 @@ impl MasterKey {
     }
 
     /// Makes a key for each row of weights, and counts them against the budget. A row that is a
-    /// combination of earlier ones, such as a repeat, opens nothing new and costs nothing. With
+    /// linear combination of earlier ones, such as a repeat, reveals nothing new and is free. With
     /// [`Scheme::Hiding`] every row costs one key.
     ///
     /// # Errors
     ///
-    /// A row is not valid, there are none or too many, or they would pass the budget. Then no key
-    /// is made and nothing is counted, so trying again is safe.
+    /// - [`Error::WrongLength`] or [`Error::BadValue`], if a row is not valid.
+    /// - [`Error::NoRows`] or [`Error::TooManyKeys`], if there are no rows or too many for one call.
+    /// - [`Error::OverBudget`] or [`Error::MasterKeyFull`], if the master key may make no more.
+    ///
+    /// After any error no key is made and nothing is counted, so trying again is safe.
     pub fn key_gen<R: CryptoRng + ?Sized>(
         &mut self,
         weights: &[impl AsRef<[f64]>],

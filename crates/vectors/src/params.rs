@@ -18,7 +18,7 @@ const MAX_HIDDEN_WEIGHTS: usize = 1 << 20;
 /// A result on the curve is found by a search, which by default reaches a little under 2^49.
 const MAX_CURVE_RESULT: u64 = 1 << 48;
 
-/// The scheme under a setup.
+/// The encryption scheme that a setup uses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scheme {
@@ -42,7 +42,7 @@ impl fmt::Display for Scheme {
     }
 }
 
-/// What to set up. [`MasterKey::new`](crate::MasterKey::new) checks it.
+/// The choices for a new setup. [`MasterKey::new`](crate::MasterKey::new) checks them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
@@ -55,14 +55,16 @@ pub struct Options {
 }
 
 impl Options {
-    /// Vectors of `length` whole numbers, up to 65,536, with data within ±`max_x` and weights
-    /// within ±`max_y`.
+    /// Asks for rows of `length` values, which can be at most 65,536. The data must lie within
+    /// ±`max_x`, and the weights within ±`max_y`. Both must be whole numbers, unless you call
+    /// [`Options::with_decimals`].
     pub fn new(length: usize, max_x: f64, max_y: f64) -> Self {
         let (max_keys, scheme) = (length.div_ceil(2), Scheme::default());
         Self { length, max_x, max_y, decimals: None, max_keys, scheme }
     }
 
-    /// Takes real numbers, and rounds data and weights to this many decimals, from 0 to 9.
+    /// Allows fractions. Data and weights are rounded to this many decimals, from 0 to 9, with halves
+    /// going to the even neighbour.
     #[must_use]
     pub fn with_decimals(self, decimals: u32) -> Self {
         Self { decimals: Some(decimals), ..self }
@@ -76,14 +78,15 @@ impl Options {
         Self { max_keys, ..self }
     }
 
-    /// Chooses the scheme.
+    /// Chooses the scheme, which by default is [`Scheme::Lattice`].
     #[must_use]
     pub fn with_scheme(self, scheme: Scheme) -> Self {
         Self { scheme, ..self }
     }
 }
 
-/// The vectors that a setup serves. Each of its keys and ciphertexts holds these.
+/// A setup's scheme, length, bounds and decimals. They are public, and are stored in each of its keys
+/// and ciphertexts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Params {
     scheme: Scheme,
@@ -154,13 +157,13 @@ impl Params {
         self.data.decimals()
     }
 
-    /// The decimals of a result: those of the data and of the weights together.
+    /// The decimals of a result, which are twice those of a value.
     pub fn result_decimals(&self) -> u32 {
         2 * self.decimals().unwrap_or(0)
     }
 
-    /// The most rows of weights in one call of `key_gen`: 4,096, and no more than make 2^24
-    /// weights in all, or 2^20 with [`Scheme::Hiding`].
+    /// The most rows of weights in one call of `key_gen`. It is 4,096, or fewer if the rows would
+    /// hold more than 2^24 weights in all, or 2^20 with [`Scheme::Hiding`].
     pub fn max_keys_at_once(&self) -> usize {
         let weights = match self.scheme {
             Scheme::Lattice | Scheme::Curve => MAX_WEIGHTS,

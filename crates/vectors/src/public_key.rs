@@ -9,7 +9,9 @@ use rand_core::CryptoRng;
 use crate::block::{MAX_CURVE_POINTS, MAX_LATTICE_VALUES, Rows};
 use crate::{Params, Scheme};
 
-/// The key that encrypts. On the lattice it is large: 63 MB for 384 values of three decimals.
+/// The key with which anyone can encrypt rows.
+///
+/// With [`Scheme::Lattice`] it is large: 63 MB for 384 values within ±1, with three decimals.
 #[derive(Clone)]
 pub struct PublicKey {
     params: Params,
@@ -27,7 +29,7 @@ impl PublicKey {
         Self { params, key }
     }
 
-    /// The vectors that this setup serves.
+    /// The setup's scheme, length, bounds and decimals.
     pub fn params(&self) -> &Params {
         &self.params
     }

@@ -50,7 +50,7 @@ fn vectors_with_secret_weights() {
     let mut master: vectors::MasterKey = load("vectors/hiding_master_key");
     for keys in [load("vectors/hiding_function_keys"), master.key_gen(&[[2.0, -0.5]], rng).unwrap()]
     {
-        let results = keys.decrypt(&mut &file[..]).next().unwrap().unwrap();
+        let results = keys.decrypt(&file[..]).next().unwrap().unwrap();
         assert_eq!(results.units(), [11_150, -30_050]);
     }
     let refused = master.key_gen(&[[2.0, -0.5]], rng);

@@ -3,8 +3,8 @@ use vectors::{Error, FunctionKeys, MasterKey, PublicKey};
 use super::same;
 use crate::harness::golden::{bytes, load};
 
-fn decrypt(keys: &FunctionKeys, mut file: &[u8]) -> Vec<i64> {
-    keys.decrypt(&mut file).flat_map(|results| results.unwrap().units().to_vec()).collect()
+fn decrypt(keys: &FunctionKeys, file: &[u8]) -> Vec<i64> {
+    keys.decrypt(file).flat_map(|results| results.unwrap().units().to_vec()).collect()
 }
 
 /// Each golden is of two rows of data and of one of weights, which has used the budget.

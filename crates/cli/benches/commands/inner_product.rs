@@ -138,7 +138,7 @@ pub(crate) fn library(words: &[&str]) -> Result<()> {
         }
         _ => {
             let keys = FunctionKeys::from_bytes(&fs::read("keys")?)?;
-            for results in keys.decrypt(&mut File::open("encrypted")?) {
+            for results in keys.decrypt(File::open("encrypted")?) {
                 black_box(results?.to_floats());
             }
         }

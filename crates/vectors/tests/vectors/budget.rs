@@ -17,7 +17,7 @@ fn only_independent_weights_count_and_a_refusal_counts_nothing() {
 
         let before = master.to_bytes();
         let refused = master.key_gen(&[[1.0, 0.0, 0.0], [1.0, 2.0, 3.0], [0.0, 1.0, 0.0]], rng);
-        assert!(matches!(refused, Err(Error::OverBudget { row: 2, used: 1, max_keys: 2 })));
+        assert!(matches!(refused, Err(Error::OverBudget { row: 2, used: 1, max_keys: 2, .. })));
         assert!(master.key_gen(&[[1.0, 0.0, 0.0], [0.0, 0.0, 10.0]], rng).is_err());
         assert!(master.to_bytes() == before);
 
@@ -25,7 +25,7 @@ fn only_independent_weights_count_and_a_refusal_counts_nothing() {
         let mut loaded = MasterKey::from_bytes(&master.to_bytes()).unwrap();
         loaded.key_gen(&[[1.0, 7.0, 3.0]], rng).unwrap();
         let refused = loaded.key_gen(&[[1.0, 0.0, 0.0]], rng);
-        assert!(matches!(refused, Err(Error::OverBudget { row: 0, used: 2, max_keys: 2 })));
+        assert!(matches!(refused, Err(Error::OverBudget { row: 0, used: 2, max_keys: 2, .. })));
     }
 }
 
@@ -58,7 +58,7 @@ fn a_call_makes_from_one_key_to_its_limit() {
     let mut master = MasterKey::new(options, rng).unwrap();
     let rows = vec![[1.0]; 4097];
     assert!(matches!(master.key_gen(&rows[..0], rng), Err(Error::NoRows)));
-    assert!(matches!(master.key_gen(&rows, rng), Err(Error::TooManyKeys { limit: 4096 })));
+    assert!(matches!(master.key_gen(&rows, rng), Err(Error::TooManyKeys { limit: 4096, .. })));
     assert_eq!(master.key_gen(&rows[1..], rng).unwrap().count(), 4096);
 }
 
@@ -73,5 +73,5 @@ fn a_master_key_that_could_not_be_loaded_again_is_never_made() {
     };
     master.key_gen(&[unit(256)], rng).unwrap();
     let refused = master.key_gen(&(0..256).map(unit).collect::<Vec<_>>(), rng);
-    assert!(matches!(refused, Err(Error::MasterKeyFull { limit: 256 })));
+    assert!(matches!(refused, Err(Error::MasterKeyFull { limit: 256, .. })));
 }

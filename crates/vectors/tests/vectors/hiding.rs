@@ -24,7 +24,7 @@ fn packed_rows_keep_their_order_across_blocks() {
     let values: Vec<i64> = (0..8180 + 23).map(|_| rng.random_range(-1..=1)).collect();
     let file = encrypt(&master, &values.iter().map(|&x| [x as f64]).collect::<Vec<_>>());
     let keys = master.key_gen(&[[-1.0]], rng).unwrap();
-    let blocks: Vec<_> = keys.decrypt(&mut &file[..]).map(Result::unwrap).collect();
+    let blocks: Vec<_> = keys.decrypt(&file[..]).map(Result::unwrap).collect();
     assert!(blocks.iter().map(|block| block.rows()).eq([8180, 23]));
     assert!(blocks.iter().flat_map(|block| block.units()).map(|result| -result).eq(values));
 }
@@ -53,7 +53,7 @@ fn the_budget_counts_keys_and_the_master_key_keeps_no_weights() {
 
     let mut master = MasterKey::from_bytes(&stored[0]).unwrap();
     let refused = master.key_gen(&[[0.0; 2]; 2], rng);
-    assert!(matches!(refused, Err(Error::OverBudget { row: 1, used: 2, max_keys: 3 })));
+    assert!(matches!(refused, Err(Error::OverBudget { row: 1, used: 2, max_keys: 3, .. })));
     assert!(matches!(master.key_gen(&[[6.0, 0.0]], rng), Err(Error::BadValue { .. })));
     master.key_gen(&[[0.0; 2]], rng).unwrap();
     assert_eq!(master.keys_used(), 3);

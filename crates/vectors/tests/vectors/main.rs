@@ -36,7 +36,8 @@ fn encrypt(
     Ok(file)
 }
 
-fn decrypt(keys: &FunctionKeys, mut file: &[u8]) -> Result<Vec<i64>, Error> {
-    let blocks = keys.decrypt(&mut file).map(|block| Ok(block?.units().to_vec()));
-    Ok(blocks.collect::<Result<Vec<_>, Error>>()?.concat())
+fn decrypt(keys: &FunctionKeys, file: &[u8]) -> Result<Vec<i64>, Error> {
+    let results = keys.decrypt_all(file)?;
+    assert_eq!(results.columns(), keys.count());
+    Ok(results.units().to_vec())
 }

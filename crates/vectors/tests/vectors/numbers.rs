@@ -30,7 +30,7 @@ fn share_of_bound(options: Options, x: &[Vec<i128>], y: &[i128]) -> f64 {
     let (public, mut master) = setup(options, rng);
     let keys = master.key_gen(&[floats(y)], rng).unwrap();
     let file = encrypt(&public, &x.iter().map(|x| floats(x)).collect::<Vec<_>>(), rng).unwrap();
-    let results = keys.decrypt(&mut &file[..]).next().unwrap().unwrap();
+    let results = keys.decrypt(&file[..]).next().unwrap().unwrap();
     let unit = BigInt::from(10).pow(40 - keys.params().result_decimals()) << 200;
     let (bound, mut worst) = (exact(keys.max_error()), BigInt::ZERO);
     assert_eq!(results.rows(), x.len());
@@ -135,7 +135,7 @@ fn a_bad_value_is_named_with_its_place() {
     let (public, _) = setup(real, rng);
     assert!(encrypt(&public, &[[0.1_f32.into(), -0.1]], rng).is_ok());
     let error = encrypt(&public, &[[0.0; 3]], rng);
-    assert!(matches!(error, Err(Error::WrongLength { row: 0, expected: 2, found: 3 })));
+    assert!(matches!(error, Err(Error::WrongLength { row: 0, expected: 2, found: 3, .. })));
 }
 
 #[test]
@@ -145,7 +145,8 @@ fn the_room_for_a_float32_lets_no_whole_number_pass() {
     let Err(Error::BadValue { fault, .. }) = encrypt(&public, &[[bound + 1.0]], rng) else {
         panic!("it was encrypted")
     };
-    assert_eq!(fault, ValueFault::OutOfBounds { value: bound + 1.0, bound });
+    let ValueFault::OutOfBounds { value, bound: named, .. } = fault else { panic!("{fault}") };
+    assert_eq!((value, named), (bound + 1.0, bound));
 }
 
 #[test]
@@ -166,7 +167,7 @@ fn options_that_no_setup_serves_are_refused_by_their_rule() {
         (usual.with_max_keys(0), "the budget of keys is 0"),
     ];
     for (options, cause) in cases {
-        let Err(Error::BadOptions { reason }) = MasterKey::new(options, &mut rng(7)) else {
+        let Err(Error::BadOptions { reason, .. }) = MasterKey::new(options, &mut rng(7)) else {
             panic!("{options:?}")
         };
         assert!(reason.contains(cause), "{reason}");

@@ -69,10 +69,11 @@ fn a_file_that_is_not_whole_and_in_order_is_refused() {
     assert_eq!(decrypt(&keys, &own.concat()).unwrap(), [1; 5000]);
     for (parts, cause) in cases {
         let file = parts.concat();
-        let results: Vec<_> = keys.decrypt(&mut &file[..]).collect();
+        let results: Vec<_> = keys.decrypt(&file[..]).collect();
         let (last, before) = results.split_last().unwrap();
         let error = last.as_ref().unwrap_err().to_string();
         assert!(error.contains(cause) && before.iter().all(Result::is_ok), "{error}");
+        assert_eq!(decrypt(&keys, &file).unwrap_err().to_string(), error);
     }
 }
 
@@ -88,6 +89,19 @@ fn a_refused_row_is_left_out_and_the_stream_goes_on() {
         let keys = master.key_gen(&[[1.0, 1.0]], rng).unwrap();
         assert_eq!(decrypt(&keys, &file).unwrap(), [3, 9]);
     }
+}
+
+#[test]
+fn a_stream_can_move_to_another_thread() {
+    let (rng, mut file) = (&mut rng(6), Vec::new());
+    let (public, mut master) = setup(Options::new(2, 5.0, 2.0).with_scheme(Scheme::Curve), rng);
+    let keys = master.key_gen(&[[1.0, 2.0]], rng).unwrap();
+    let mut encryptor = public.encryptor(&mut file, rng);
+    encryptor.push(&[3.0, 4.0]).unwrap();
+    std::thread::scope(|scope| scope.spawn(|| encryptor.finish()).join()).unwrap().unwrap();
+    let mut decryptor = keys.decrypt(std::io::Cursor::new(file));
+    let results = std::thread::scope(|scope| scope.spawn(move || decryptor.next()).join());
+    assert_eq!(results.unwrap().unwrap().unwrap().units(), [11]);
 }
 
 #[test]
