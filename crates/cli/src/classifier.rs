@@ -13,7 +13,7 @@ use crate::output::Replace;
 use crate::printer::{Printer, SPOOL_LEN, counted, number, print_all};
 use crate::{input, interrupt, progress};
 
-/// Classify encrypted images or features, with a key that opens only one model's scores
+/// Classify encrypted images or features, with a key that reveals only one model's scores
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   keyhole classifier setup --model model.safetensors --public public.key --key service.key
@@ -59,14 +59,14 @@ struct Encrypt {
     /// Files in IDX, PNG, CSV or .npy. Their inputs keep their order
     #[arg(required = true)]
     inputs: Vec<PathBuf>,
-    /// The public file from setup
+    /// The public file that `classifier setup` wrote
     #[arg(long, value_name = "FILE")]
     public: PathBuf,
     /// Where to write the ciphertexts
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// What the numbers of a CSV or .npy file are [default: features, unless the model has no range
-    /// and they are whole numbers that go above 1]
+    /// What the numbers of a CSV or .npy file are [default: pixels if the model has no range of
+    /// features and they are whole numbers that go above 1, and otherwise features]
     #[arg(long, value_name = "KIND")]
     numbers: Option<Numbers>,
     #[command(flatten)]
@@ -80,9 +80,9 @@ struct Encrypt {
 #[command(after_help = "Example:
   keyhole classifier score digit.enc --key service.key")]
 struct Score {
-    /// The file from encrypt
+    /// The file that `classifier encrypt` wrote
     ciphertexts: PathBuf,
-    /// The secret key from setup
+    /// The service's secret key, which `classifier setup` wrote
     #[arg(long, value_name = "FILE")]
     key: PathBuf,
 }

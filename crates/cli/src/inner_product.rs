@@ -25,7 +25,7 @@ pub(crate) enum Command {
     Decrypt(Decrypt),
 }
 
-/// Make the master key, and any public key, for inner products
+/// Make a master key and a public key, for weighted sums (inner products) of encrypted vectors
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   keyhole setup --length 384 --max-x 1 --max-y 1 --decimals 3 --master master.key --public public.key
@@ -34,22 +34,23 @@ pub(crate) struct Setup {
     /// The number of values in a vector
     #[arg(long, value_name = "N")]
     length: usize,
-    /// The largest magnitude of a value of the data
+    /// Each value of the data must lie within ±X
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     max_x: f64,
-    /// The largest magnitude of a weight
+    /// Each weight must lie within ±Y
     #[arg(long, value_name = "Y", allow_negative_numbers = true)]
     max_y: f64,
     /// Round data and weights to this many decimals, up to 9; without it a fraction is an error
     #[arg(long, value_name = "D")]
     decimals: Option<u32>,
-    /// The budget of independent keys, or for `hiding` of all keys [default: half the length, rounded up]
+    /// The budget: the most linearly independent keys that `keygen` will ever make. With `hiding`,
+    /// every key counts [default: half the length, rounded up]
     #[arg(long, value_name = "K")]
     max_keys: Option<usize>,
-    /// The scheme
+    /// The encryption scheme
     #[arg(long, default_value = "lattice")]
     scheme: Scheme,
-    /// Where to write the master key, which opens everything
+    /// Where to write the master key, which makes keys and can decrypt everything
     #[arg(long, value_name = "FILE")]
     master: PathBuf,
     /// Where to write the public key, which encrypts; every scheme but `hiding` needs it
@@ -88,17 +89,18 @@ pub(crate) struct Encrypt {
     replace: Replace,
 }
 
-/// Make a key for each row of weights, within the master key's budget
+/// Make a function key for each row of weights, within the master key's budget
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   keyhole keygen query.npy --master master.key --out query.key
 
-The budget only stops solving by linear algebra. Weights such as (1000, 1) open two small entries
-at once, so look at weights before you serve them.")]
+A function key reveals its weighted sum of every encrypted vector. Look at the weights before you
+make one, since the budget only stops solving by linear algebra: weights such as (1000, 1) reveal
+two small values at once.")]
 pub(crate) struct Keygen {
     /// A CSV or .npy file with weights in each row
     weights: PathBuf,
-    /// The master key, whose file records what the budget has served
+    /// The master key. This file is updated, to count the keys against its budget
     #[arg(long, value_name = "FILE")]
     master: PathBuf,
     /// Where to write the keys
@@ -110,7 +112,10 @@ pub(crate) struct Keygen {
     replace: Replace,
 }
 
-/// Give the inner product of each encrypted row with each key's weights
+/// Compute the weighted sum of each encrypted row, for each function key
+///
+/// The results have a row for each encrypted row, and a column for each key. Without --out or --json
+/// they are printed as CSV.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   keyhole decrypt embeddings.enc --key query.key --out scores.npy")]

@@ -34,7 +34,8 @@ use crate::printer::Printer;
   keyhole keygen weights.csv --master master.key --out weights.key
   keyhole decrypt data.enc --key weights.key
 
-Bad input exits with 2, and a server's refusal with 4.")]
+Exit status: 0 for success, 1 for a rejected login, 2 for bad input, 3 for a locked or revoked
+login, and 4 if a server refuses or can't be reached.")]
 struct Arguments {
     /// Print one JSON object on standard output
     #[arg(long, global = true, display_order = 900)]

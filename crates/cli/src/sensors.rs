@@ -4,8 +4,8 @@ use platform::console::Result;
 
 /// Sum the readings of many devices, with every role in one process
 ///
-/// Each device encrypts its own readings, and neither storage nor the analyst sees one. Each distinct
-/// time, or each --interval, is a round with one sum. With no file, a demonstration.
+/// Each device encrypts its own readings, and the analyst learns only their sums. There is one sum, or
+/// round, for each distinct time or each --interval. With no file, it runs on built-in readings.
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(after_help = "Example:

@@ -18,10 +18,10 @@ pub struct Arguments {
     /// An array for each client, all of one shape
     #[arg(required = true, value_name = "FILE.npy")]
     pub files: Vec<PathBuf>,
-    /// Values beyond ±C are set to it, and counted
+    /// Replace each value beyond ±C by that bound, and report how many there were
     #[arg(long, value_name = "C", allow_negative_numbers = true)]
     clip: f64,
-    /// Round each value to so many bits, from 2 to 32
+    /// Round each value to this many bits, from 2 to 32
     #[arg(long, value_name = "N", default_value_t = 22)]
     bits: u32,
     /// A weight for each file, such as its client's number of examples
@@ -30,7 +30,7 @@ pub struct Arguments {
     /// The clients who drop out, counted from 0; their files are not read
     #[arg(long, value_name = "I,…", value_delimiter = ',')]
     absent: Vec<usize>,
-    /// The number of members in the committee: 4, 7, 10, …
+    /// The size of the committee that helps the aggregator to unmask the sum: 4, 7, 10, …
     #[arg(long, value_name = "N", default_value_t = 4)]
     committee: usize,
 }

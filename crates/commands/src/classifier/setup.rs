@@ -17,15 +17,16 @@ pub struct ModelArguments {
     /// square between them
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
-    /// The least and greatest value of a feature, as the model takes it, such as -3,3. An image's
-    /// black and white stand for the two [default: 0,1]
+    /// The least and greatest value of a feature, as the model takes it, such as -3,3. In an image,
+    /// black stands for MIN and white for MAX [default: the model's own, or 0,1]
     #[arg(long, value_name = "MIN,MAX", allow_hyphen_values = true, value_parser = range)]
     feature_range: Option<[f64; 2]>,
-    /// Round each feature to a whole number within ±B; more is finer and slower [default: the
-    /// model's own, or for a state dict 127, or 15 above 128 features]
+    /// Round each feature to a whole number within ±B; a larger B is more precise, and slower [default:
+    /// the model's own, or for a state dict 127, or 15 above 128 features]
     #[arg(long, value_name = "B")]
     input_bound: Option<u64>,
-    /// Round each layer's float weights to whole numbers within these bounds [default: 127,127]
+    /// Round each layer's float weights to whole numbers within these bounds [default: the model's
+    /// own, or 127,127]
     #[arg(long, value_name = "B1,B2", value_parser = weight_bounds)]
     weight_bounds: Option<[u32; 2]>,
     /// The layer of a state dict that takes the features, if its names and shapes don't show it

@@ -33,10 +33,11 @@ pub struct Arguments {
     /// Make rounds of this length, such as 30m, 1h or 1d, and add up a device's readings in each
     #[arg(long, value_name = "LENGTH")]
     interval: Option<Interval>,
-    /// Declare that no device's value in a round is beyond ±X; one that is, is an error
+    /// Declare that each device's value in a round lies within ±X. A larger one is an error
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     max: Option<f64>,
-    /// Add noise for differential privacy: each round costs each of its devices E. It needs --max
+    /// Add noise for differential privacy, so that each round spends ε = E for each of its devices. A
+    /// smaller E means more noise. It needs --max
     #[arg(long, value_name = "E", requires = "max", allow_negative_numbers = true)]
     epsilon: Option<f64>,
     /// The fewest devices whose sum the owner lets the analyst see

@@ -46,7 +46,7 @@ pub struct Arguments {
     /// Scale pixels to the integers from 0 to B
     #[arg(long, value_name = "B", default_value_t = 4, value_parser = value_parser!(u64).range(1..=Model::MAX_INPUT_BOUND))]
     input_bound: u64,
-    /// The largest weights of the projection and of the output matrix
+    /// The largest weights of the first layer and of the second
     #[arg(long, value_name = "B1,B2", default_value = "7,7", value_parser = weight_bounds)]
     weight_bounds: [u32; 2],
     /// Where to save the model, as safetensors
