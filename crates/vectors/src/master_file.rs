@@ -10,11 +10,12 @@ use zeroize::Zeroizing;
 
 use crate::{Error, FunctionKeys, MasterKey, Params};
 
-/// A master key in a file, which records each key durably before it is given out.
+/// A master key that is kept in a file, with its budget. It saves the count of keys to the disk
+/// before it gives out a function key.
 ///
 /// It holds the lock `PATH.lock` until it is dropped, and anyone else who opens the file waits,
-/// even in the same process. So open it for each request. If a process is killed, the file may
-/// count keys that nobody got, and never the other way round.
+/// even in the same process. So open it for each request, and drop it afterwards. If a process is
+/// killed, the file may count keys that nobody got, but it never misses one that was given out.
 #[derive(Debug)]
 pub struct MasterFile {
     file: StateFile,
@@ -27,7 +28,7 @@ impl MasterFile {
     /// # Errors
     ///
     /// [`Error::Io`] if the file exists or can't be written. The key is then dropped, so create its
-    /// file before you publish its public key.
+    /// file before you publish its public key. It is safe to try again with a new key.
     pub fn create(path: impl AsRef<Path>, key: MasterKey) -> Result<Self, Error> {
         Ok(Self { file: StateFile::create(path, &Zeroizing::new(key.to_bytes()))?, key })
     }
@@ -54,7 +55,7 @@ impl MasterFile {
         &self.key
     }
 
-    /// [`MasterKey::key_gen`], which returns only once the file's new count is on the disk.
+    /// Does what [`MasterKey::key_gen`] does, and returns only once the file's new count is on the disk.
     ///
     /// # Errors
     ///
