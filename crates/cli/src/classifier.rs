@@ -154,7 +154,11 @@ fn encrypt(arguments: &Encrypt, printer: Printer) -> Result<()> {
         let inputs = Inputs::open(path, key.features(), formats)?;
         bar.suspend(|| inputs.warnings().iter().for_each(warn));
         bar.set_length(bar.position() + inputs.expected_count().unwrap_or(1) + files_left);
-        batch.add(path, inputs, *numbers, || bar.inc(1))?;
+        batch.add(path, inputs, *numbers, || {
+            // The length is only an estimate for a CSV file, and a guess for a pipe.
+            bar.set_length(bar.length().unwrap_or(0).max(bar.position() + 1 + files_left));
+            bar.inc(1);
+        })?;
     }
     let [pixels, features] = batch.finish()?;
     output.finish()?;

@@ -213,7 +213,7 @@ fn encrypt(arguments: &Encrypt, printer: Printer) -> Result<()> {
     while let Some(row) = rows.next_row()? {
         encryptor.push(row).map_err(|error| at_row(error, &rows, rows.place(), out))?;
         done += 1;
-        if done % 16 == 1 {
+        if done.is_multiple_of(16) {
             rows.expected_rows().inspect(|&expected| bar.set_length(expected));
             bar.set_position(done);
         }

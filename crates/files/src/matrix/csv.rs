@@ -111,7 +111,10 @@ impl Csv {
     }
 
     pub(super) fn expected_rows(&self) -> Option<u64> {
-        let (rows, bytes) = self.done;
+        let (rows, bytes) = match &self.head {
+            Some(head) => (head.lines().count() as u64, head.len() as u64),
+            None => self.done,
+        };
         self.file_len?.saturating_mul(rows).checked_div(bytes)
     }
 }

@@ -141,3 +141,10 @@ fn json_is_refused_with_the_formats_to_use() {
     let error = read_path(file.path(), 2, 1, &Arguments::default()).unwrap_err();
     assert!(error.contains("as CSV, or as .npy"), "{error}");
 }
+
+#[test]
+fn the_number_of_rows_is_estimated_before_any_is_read() {
+    let file = saved("1,2,3\n".repeat(50_000));
+    let rows = Rows::open(file.path(), 3, 0, &Arguments::default()).unwrap();
+    assert_eq!(rows.expected_rows(), Some(50_000));
+}
