@@ -41,6 +41,13 @@ impl Replace {
     }
 
     fn start(self, path: &Path, others: &[&Path], secret: bool) -> Result<Output> {
+        if path.as_os_str() == "-" {
+            return Err("standard output can't be named here; give a file's name".into());
+        }
+        // `resolve` would drop the separator, and write a file where a folder was meant.
+        if path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err("it names a folder; give a file's name".into());
+        }
         let target = resolve(path)?;
         if others.iter().any(|other| resolve(other).is_ok_and(|other| other == target)) {
             return Err("this command uses that file for something else; give another name".into());

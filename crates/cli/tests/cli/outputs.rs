@@ -42,6 +42,8 @@ fn a_command_never_replaces_its_own_files_or_a_folder() {
         owner.fails(2, &format!("{command} --replace"), &["for something else"]);
     }
     owner.fails(2, "encrypt x.csv --key public.key --out folder --replace", &["not a file"]);
+    owner.fails(2, "encrypt x.csv --key public.key --out new/", &["names a folder"]);
+    owner.fails(2, "encrypt x.csv --key public.key --out -", &["standard output"]);
     #[cfg(unix)]
     {
         std::os::unix::fs::symlink("master.key", owner.path("link")).unwrap();
