@@ -47,7 +47,7 @@ fn demonstrate(
         let start = Instant::now();
         // 1. The device encrypts its probe, and sends the hash.
         let device = Device::from_bytes(&stored)?;
-        let prover = device.encrypt(&device.probe(capture)?, counter, rng)?;
+        let prover = device.encrypt(capture, counter, rng)?;
         let hash = prover.hash();
         // 2. Only then does the server toss its coin.
         let coin = random();

@@ -109,7 +109,7 @@ fn the_cosine_login_is_wiped() {
         let (device, verifier) = enrol(&face[0].modality(), Threshold::IRIS, &face, rng).unwrap();
         let stored = [device.to_bytes(), verifier.to_bytes()].map(Zeroizing::new);
         let device = Device::from_bytes(&stored[0]).unwrap();
-        let prover = device.encrypt(&device.probe(&face[0]).unwrap(), 1, rng).unwrap();
+        let prover = device.encrypt(&face[0], 1, rng).unwrap();
         let (hash, proof) = (prover.hash(), prover.prove(&[7; 32]));
         life_of(&stored[1], |verifier: &Verifier| drop(verifier.judge(&hash, &[7; 32], &proof)));
         stored

@@ -36,8 +36,7 @@ fn cosine_login(eye: &Template, probe: &Template) -> impl FnMut() -> Duration + 
         counter += 1;
         let login = || {
             let device = cosine::Device::from_bytes(&device).unwrap();
-            let prover =
-                device.encrypt(&device.probe(&probe).unwrap(), counter, &mut rng()).unwrap();
+            let prover = device.encrypt(&probe, counter, &mut rng()).unwrap();
             let (hash, coin) = (prover.hash(), rng().random());
             let proof = Proof::from_bytes(&prover.prove(&coin).to_bytes()).unwrap();
             let judgement = Verifier::from_bytes(&verifier).unwrap().judge(&hash, &coin, &proof);

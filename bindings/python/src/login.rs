@@ -77,7 +77,7 @@ fn login_match(
         let modality = with_mean(mean, enrol.first().unwrap_or(probe).modality())?;
         let threshold = threshold(&modality, given_threshold)?;
         let (device, verifier) = cosine::enrol(&modality, threshold, &enrol, rng)?;
-        let prover = device.encrypt(&device.probe(probe)?, 1, rng)?;
+        let prover = device.encrypt(probe, 1, rng)?;
         let (hash, coin) = (prover.hash(), rng.random());
         let Judgement::Valid(cosines) = verifier.judge(&hash, &coin, &prover.prove(&coin))? else {
             return Err(PyRuntimeError::new_err("a fault in Keyhole made an invalid proof").into());

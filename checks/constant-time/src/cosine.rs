@@ -28,7 +28,7 @@ fn both_sides(modality: &Modality, capture: Capture) -> Result {
     let (device, verifier) = enrol(modality, Threshold::IRIS, &captures, rng)?;
     let (device, verifier) = (reload(&device)?, reload(&verifier)?);
 
-    let prover = device.encrypt(&device.probe(&capture)?, 1, rng)?;
+    let prover = device.encrypt(&capture, 1, rng)?;
     let hash = reveal(&[prover.hash()])[0];
     let proof = publish(&prover.prove(&COIN))?;
 

@@ -112,7 +112,7 @@ answers! {
         // The golden device was enrolled from this face.
         let face: Vec<_> = (0..128).map(|i| f64::from(i * i % 23 - 11)).collect();
         let device: Device = load!("cosine/face_device");
-        let probe = device.probe(&Embedding::new(&face).unwrap().into()).unwrap();
+        let probe = Embedding::new(&face).unwrap().into();
         let proof = device.encrypt(&probe, 1, rng).unwrap().prove(&[7; 32]);
         assert!(judge(&load!("cosine/face_verifier"), &proof).unwrap().1 > 0.95);
     }

@@ -41,7 +41,7 @@ fn check(name: &str, modality: &Modality, enrolled: &[Capture], probe: &Capture)
 
     let (device, verifier): (Device, Verifier) = (load(&name("device")), load(&name("verifier")));
     assert!(load::<Modality>(&name("modality")).admits(&verifier));
-    let prover = device.encrypt(&device.probe(probe).unwrap(), 1, &mut Constant).unwrap();
+    let prover = device.encrypt(probe, 1, &mut Constant).unwrap();
     same(&name("proof"), &prover.prove(&COIN));
     judge(&verifier, &load(&name("proof")))
 }

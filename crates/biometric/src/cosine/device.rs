@@ -16,7 +16,6 @@ use super::ring::{self, DEGREE};
 use super::shape::{BLUR_BITS, DIGIT_WEIGHTS, NOISE, Shape};
 use super::stream::{self, Label, Seed, Stream};
 use super::vector::{self, Vector};
-use crate::template::fixed::Numbers;
 
 /// More than the body for the largest iris.
 const MAX_LEN: usize = Encoding::MAX_LEN + 32 * (2 + 2 * BITS) + 4 * (3 * 32_768 + 2 * 17 * DEGREE);
@@ -39,13 +38,6 @@ pub struct Device {
     pub(super) key_tags: Vector,
 }
 
-/// A capture that suits an enrolment, ready to be encrypted. It is wiped on drop.
-#[derive(Debug)]
-pub struct Probe {
-    shape: Shape,
-    values: Numbers,
-}
-
 /// What a login commits to.
 pub(super) struct Witness {
     /// m.
@@ -57,40 +49,30 @@ pub(super) struct Witness {
 }
 
 impl Device {
-    /// Checks and scales a capture. Call it before anything is sent, so that a bad one costs no try.
+    /// Step 1 of a login: encrypts `probe`, a fresh capture. Send the server [`Prover::hash`] and the
+    /// `counter`, and keep the [`Prover`] until the server's coin arrives.
+    ///
+    /// Use a higher `counter` for each login, and store it before you send anything. It goes into
+    /// the login's randomness, so two logins get different masks even if `rng` repeats itself.
     ///
     /// # Errors
     ///
-    /// The capture is of another kind, length, layout or version than the enrolment, or is an iris
-    /// that is less than 20% valid. Nothing has changed, so capture again.
-    pub fn probe(&self, capture: &Capture) -> Result<Probe, Error> {
-        Ok(Probe { shape: self.encoding.shape, values: self.encoding.probe(capture)? })
-    }
-
-    /// Step 1 of a login. Send the server [`Prover::hash`] and the `counter`.
-    ///
-    /// Raise the counter and store it first. It goes into the login's randomness, so that a
-    /// generator that repeats itself doesn't make two logins share their masks.
-    ///
-    /// # Errors
-    ///
-    /// The probe comes from a device with another layout or length.
+    /// The probe is of another kind, length, layout or version than the enrolment, or is an iris
+    /// that is less than 20% valid. Nothing has changed, so it is safe to retry with a new capture.
     pub fn encrypt<R: CryptoRng + ?Sized>(
         &self,
-        probe: &Probe,
+        probe: &Capture,
         counter: u64,
         rng: &mut R,
     ) -> Result<Prover, Error> {
-        self.encrypt_from(probe, counter, &stream::random_seed(rng))
+        let probe = self.encoding.probe(probe)?;
+        Ok(self.encrypt_from(&probe, counter, &stream::random_seed(rng)))
     }
 
-    fn encrypt_from(&self, probe: &Probe, counter: u64, fresh: &Seed) -> Result<Prover, Error> {
+    fn encrypt_from(&self, probe: &[i64], counter: u64, fresh: &Seed) -> Prover {
         let shape = self.encoding.shape;
-        if probe.shape != shape {
-            return Err(Error::OtherShape);
-        }
         let mut values = Vector::zeroed(shape.length());
-        values.iter_mut().zip(probe.values.iter()).for_each(|(low, &value)| *low = value as u32);
+        values.iter_mut().zip(probe).for_each(|(low, &value)| *low = value as u32);
         let random = &mut Stream::from_fields(Label::Login, &|fields| {
             self.login_seed.write(fields);
             fresh.write(fields);
@@ -98,13 +80,13 @@ impl Device {
             vector::write(fields, &values);
         });
         let entries = loop {
-            let entries = probe.with_noise(random);
+            let entries = with_noise(probe, random);
             // This fails less than once in 10^10 logins.
             if vector::dot(&entries, &entries) <= shape.squared_norm_bound() {
                 break entries;
             }
         };
-        Ok(self.commit(Witness::new(shape, entries, random), random))
+        self.commit(Witness::new(shape, entries, random), random)
     }
 
     pub(super) fn commit(&self, witness: Witness, random: &mut Stream) -> Prover {
@@ -144,18 +126,15 @@ pub(super) fn encryption_key(shape: Shape, seed: &Seed) -> Vector {
     Stream::new(Label::S, seed).uniform(shape.padded_length())
 }
 
-impl Probe {
-    /// m: each entry rounded at random, plus the noise that ring LWE needs.
-    fn with_noise(&self, random: &mut Stream) -> Vector {
-        let (mut entries, words) =
-            (Vector::zeroed(self.values.len()), random.words(self.values.len()));
-        for ((entry, value), word) in entries.iter_mut().zip(self.values.iter()).zip(words.iter()) {
-            let (fraction, rest) = ((word % (1 << PROBE_BITS)) as i64, (word >> PROBE_BITS) as i64);
-            let noise = ((rest * (2 * NOISE + 1)) >> (u64::BITS - PROBE_BITS)) - NOISE;
-            *entry = field::from_signed(((value + fraction) >> PROBE_BITS) + noise);
-        }
-        entries
+/// m: each entry of `probe` rounded at random, plus the noise that ring LWE needs.
+fn with_noise(probe: &[i64], random: &mut Stream) -> Vector {
+    let (mut entries, words) = (Vector::zeroed(probe.len()), random.words(probe.len()));
+    for ((entry, value), word) in entries.iter_mut().zip(probe).zip(words.iter()) {
+        let (fraction, rest) = ((word % (1 << PROBE_BITS)) as i64, (word >> PROBE_BITS) as i64);
+        let noise = ((rest * (2 * NOISE + 1)) >> (u64::BITS - PROBE_BITS)) - NOISE;
+        *entry = field::from_signed(((value + fraction) >> PROBE_BITS) + noise);
     }
+    entries
 }
 
 impl Witness {

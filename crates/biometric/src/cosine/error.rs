@@ -54,8 +54,8 @@ pub enum Error {
     /// The proof is for another ciphertext than the one that the coin was drawn for.
     #[error("the proof's ciphertext doesn't have the hash that the coin answered")]
     OtherCiphertext,
-    /// A probe or a proof was made for an enrolment with another layout or length.
-    #[error("the probe or the proof is for an enrolment with another layout or length")]
+    /// The proof was made for an enrolment with another layout or length.
+    #[error("the proof is for an enrolment with another layout or length")]
     OtherShape,
 }
 

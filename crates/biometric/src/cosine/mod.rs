@@ -17,7 +17,7 @@
 //! let (device, verifier) = enrol(&modality, threshold, &[capture.clone()], rng)?;
 //!
 //! let counter = 1;
-//! let prover = device.encrypt(&device.probe(&capture)?, counter, rng)?; // 1. the device
+//! let prover = device.encrypt(&capture, counter, rng)?; // 1. the device
 //! let (hash, coin) = (prover.hash(), rand::random());                   // 2. the server
 //! let proof = prover.prove(&coin);                                      // 3. the device
 //! match verifier.judge(&hash, &coin, &proof)? {                         // 4. the server
@@ -75,7 +75,7 @@ pub use crate::template::embedding::Embedding;
 pub use modality::{Capture, Modality};
 
 // Enrolling and logging in, as a device.
-pub use device::{Device, Probe};
+pub use device::Device;
 pub use encoding::MAX_CAPTURES;
 pub use enrolment::enrol;
 pub use proof::Proof;

@@ -47,7 +47,7 @@ impl Matcher {
     ///
     /// # Errors
     ///
-    /// As for [`Device::probe`](super::Device::probe).
+    /// As for [`Device::encrypt`](super::Device::encrypt).
     pub fn probe(&self, capture: &Capture) -> Result<Probe, Error> {
         let shape = self.0.shape;
         let probe = narrow(&self.0.probe(capture)?, shape.norm(PROBE_BITS));

@@ -64,7 +64,9 @@ pub struct Proof {
 }
 
 impl Proof {
-    /// The hash of its ciphertext, as [`Prover::hash`](super::Prover::hash) gave it.
+    /// The hash of its ciphertext. A server must never judge by this one: only a hash that arrived
+    /// before the coin binds the device.
+    #[doc(hidden)] // For Keyhole's crates: no promise.
     pub fn hash(&self) -> [u8; 32] {
         self.ciphertext.hash()
     }

@@ -61,7 +61,7 @@ pub fn run_match(arguments: &MatchArguments) -> Result<Match> {
     let verifier = Verifier::from_bytes(&Zeroizing::new(verifier.to_bytes()))?;
 
     let (device, counter) = (Device::from_bytes(&stored)?, 1);
-    let prover = device.encrypt(&device.probe(&capture).in_file(probe)?, counter, rng)?;
+    let prover = device.encrypt(&capture, counter, rng).in_file(probe)?;
     let (hash, coin) = (prover.hash(), rand::random());
     let proof = prover.prove(&coin).to_bytes();
     let Judgement::Valid(cosines) = verifier.judge(&hash, &coin, &Proof::from_bytes(&proof)?)?

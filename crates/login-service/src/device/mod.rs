@@ -142,7 +142,7 @@ impl Device {
             return Err(Error::invalid("the server has not confirmed this device's enrolment"));
         }
         let counter = self.counter.saturating_add(1);
-        let prover = self.secrets.encrypt(&self.secrets.probe(capture)?, counter, rng)?;
+        let prover = self.secrets.encrypt(capture, counter, rng)?;
         let begin = Begin { counter, hash: prover.hash() }.sign(self.signer())?;
         self.counter = counter;
         Ok((Attempt { request: begin.digest(), prover }, Request::new(BEGIN_ROUTE, &begin)))

@@ -37,7 +37,7 @@ impl Enrolled {
     }
 
     fn encrypt(&self, capture: &Capture, counter: u64, rng: &mut StdRng) -> Prover {
-        self.device.encrypt(&self.device.probe(capture).unwrap(), counter, rng).unwrap()
+        self.device.encrypt(capture, counter, rng).unwrap()
     }
 
     fn login(&self, capture: &Capture, rng: &mut StdRng) -> Cosines {

@@ -86,25 +86,22 @@ fn a_probe_must_suit_its_enrolment() {
     let mut eye = Eye::random([10, 128, 2], 1.0, rng);
     let versioned = |eye: &Eye| Capture::from(eye.template().with_version("v1").unwrap());
     let irises = Enrolled::new(&Modality::iris(), &[versioned(&eye)], rng);
-    refused(irises.device.probe(&eye.template().into()), "no iris code version");
-    refused(irises.device.probe(&versioned(&Eye::random([20, 64, 2], 1.0, rng))), "20 rows");
-    refused(irises.device.probe(&face(&[1.0; 2560])), "takes irises");
+    let encrypt = |to: &Enrolled, probe| to.device.encrypt(&probe, 1, &mut seeded(0));
+    refused(encrypt(&irises, eye.template().into()), "no iris code version");
+    refused(encrypt(&irises, versioned(&Eye::random([20, 64, 2], 1.0, rng))), "20 rows");
+    refused(encrypt(&irises, face(&[1.0; 2560])), "takes irises");
     eye.mask[512..].fill(false);
     irises.login(&versioned(&eye), rng);
     eye.mask[0] = false;
-    refused(irises.device.probe(&versioned(&eye)), "less than 20%");
+    refused(encrypt(&irises, versioned(&eye)), "less than 20%");
 
     let capture = [face(&[1.0; 2560])];
     let faces = Enrolled::new(&capture[0].modality(), &capture, rng);
     refused(
-        faces.device.probe(&face(&[1.0; 512])),
+        encrypt(&faces, face(&[1.0; 512])),
         "embeddings of 2560 numbers, and not embeddings of 512",
     );
-    refused(faces.device.probe(&versioned(&eye)), "not irises");
-    refused(
-        irises.device.encrypt(&faces.device.probe(&capture[0]).unwrap(), 1, rng),
-        "another layout",
-    );
+    refused(encrypt(&faces, versioned(&eye)), "not irises");
     let proof = faces.encrypt(&capture[0], 1, rng).prove(&[0; 32]);
     assert!(matches!(
         irises.verifier.judge(&proof.hash(), &[0; 32], &proof),
@@ -163,9 +160,7 @@ fn the_largest_objects_are_stored_and_print_no_secret() {
         let enrolled = Enrolled::new(&modality, std::slice::from_ref(&capture), rng);
         let (prover, cosines) = (enrolled.encrypt(&capture, 1, rng), enrolled.login(&capture, rng));
         let Enrolled { device, verifier } = &enrolled;
-        let probe = device.probe(&capture).unwrap();
-        let printed =
-            format!("{device:?} {verifier:?} {capture:?} {probe:?} {prover:?} {cosines:?}");
+        let printed = format!("{device:?} {verifier:?} {capture:?} {prover:?} {cosines:?}");
         assert!(!printed.contains('['), "{printed}");
         stored(device);
         stored(verifier);
