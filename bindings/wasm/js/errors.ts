@@ -2,7 +2,7 @@
 export type ErrorCode =
   /** A capture can't be read, is of the wrong kind, or is too poor. It cost no try. */
   | "capture"
-  /** The file is not an invitation, or the device's name is not allowed. */
+  /** The file is not an invitation, or the device's name or an option is not allowed. */
   | "input"
   /** `login` was called before `enrol`. */
   | "not-enrolled"
@@ -18,9 +18,9 @@ export type ErrorCode =
   | "bad-reply"
   /** The server refused: it doesn't know the device, say, or the invitation is used or old. */
   | "refused"
-  /** IndexedDB failed, or what it holds is damaged. */
+  /** The browser denies this page its storage, IndexedDB failed, or the device in it is damaged. */
   | "storage"
-  /** The page is not a secure context, or the browser can't run the module. */
+  /** The page is not a secure context, or the browser lacks Web Locks or can't run the module. */
   | "unsupported";
 
 /** Every failure of a `Device`. A verdict, such as a rejection, is an `Outcome` instead. */

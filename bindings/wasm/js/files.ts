@@ -43,9 +43,9 @@ async function contentsOf(capture: Capture): Promise<[json: Uint8Array, floats: 
 }
 
 /** Three arguments for each capture: its name for errors, its JSON, and its 64-bit floats. */
-export async function readCaptures(captures: Capture[]): Promise<Uint8Array[]> {
+export async function readCaptures(captures: Iterable<Capture>): Promise<Uint8Array[]> {
   const parts: Uint8Array[] = [];
-  for (const [index, capture] of captures.entries()) {
+  for (const [index, capture] of [...captures].entries()) {
     const name = capture instanceof File ? capture.name : `capture ${index + 1}`;
     try {
       parts.push(new TextEncoder().encode(name), ...(await contentsOf(capture)));

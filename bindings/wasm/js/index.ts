@@ -13,7 +13,7 @@ import { Slot } from "./storage.js";
 export { type ErrorCode, LoginError } from "./errors.js";
 export type { Bytes, Capture } from "./files.js";
 
-/** The server's verdict on a login. */
+/** The server's verdict on a login. Later versions may add reasons, so test `accepted` first. */
 export type Outcome =
   /** `token` is a JWT, whose keys are at the server's `/.well-known/jwks.json`. */
   | { accepted: true; token: string }
@@ -34,19 +34,24 @@ export interface Enrolment {
   name: string;
 }
 
-/** What a call is doing. It is `waiting` only while another tab uses the device. */
+/**
+ * What a call has begun to do. An enrolment is `encrypting`, and then `enrolling` with the server. A
+ * login is `encrypting`, then `committing` (its first request), and then `proving` (its second).
+ * Either is first `waiting`, if another tab is using the device. Later versions may add stages.
+ */
 export type Stage = "waiting" | "encrypting" | "enrolling" | "committing" | "proving";
 
 export interface DeviceOptions {
-  /** The server's URL, which may be relative to the page. */
+  /** The login server's URL, which may be relative to the page. It must be on the page's origin. */
   server: string | URL;
-  /** Tells apart several devices on one origin. The default is "default". */
+  /** The name under which this browser stores the device. Use one for each account. The default is "default". */
   slot?: string;
-  /** How long the server has for each reply, in milliseconds. The default is 30,000. */
+  /** How long the server has for each reply, in whole milliseconds from 1. The default is 30,000. */
   timeout?: number;
 }
 
 export interface CallOptions {
+  /** Called as each stage begins. */
   onProgress?: (stage: Stage) => void;
 }
 
@@ -61,9 +66,16 @@ export class Device {
   readonly #slot: Slot;
   readonly #timeout: number;
 
+  /**
+   * It reads and sends nothing yet.
+   *
+   * @throws {LoginError} `input`, if `server` is not a URL, or `timeout` is not a positive whole number.
+   */
   constructor({ server, slot = "default", timeout = 30_000 }: DeviceOptions) {
-    this.#server = new URL(server, location.href);
-    this.#server.pathname = this.#server.pathname.replace(/\/?$/, "/");
+    if (!Number.isSafeInteger(timeout) || timeout < 1) {
+      throw new LoginError("input", `the timeout is ${timeout}, but must be a whole number of milliseconds from 1`);
+    }
+    this.#server = folderAt(server);
     this.#slot = new Slot(slot);
     this.#timeout = timeout;
   }
@@ -79,12 +91,13 @@ export class Device {
   }
 
   /**
-   * Enrols with an invitation, and one to five captures of the same eye or face.
+   * Enrols with the file that `keyhole login invite` wrote, and one to five captures of the same eye
+   * or face. They may be in an array, or be the `files` of an `<input>`.
    *
    * @throws {LoginError} After `unreachable`, call it again with the same invitation. That sends
    * the first call's enrolment again, so the first call's captures and name stay.
    */
-  async enrol(invitation: Bytes, captures: Capture[], options: EnrolOptions = {}): Promise<Enrolment> {
+  async enrol(invitation: Bytes, captures: Iterable<Capture>, options: EnrolOptions = {}): Promise<Enrolment> {
     preload();
     const name = new TextEncoder().encode(options.name ?? "browser");
     const parts = [name, await readInvitation(invitation), ...(await readCaptures(captures))];
@@ -94,7 +107,8 @@ export class Device {
   /**
    * Logs in with a new capture.
    *
-   * @throws {LoginError} If there is no verdict. Retrying is safe.
+   * @throws {LoginError} If no verdict arrives. Retrying is safe, but a rejection that was lost on
+   * the way still counts as a failure.
    */
   async login(capture: Capture, options: CallOptions = {}): Promise<Outcome> {
     preload();
@@ -145,6 +159,18 @@ export class Device {
     } catch (cause) {
       throw new LoginError("unreachable", `${this.#server.host} did not answer`, { cause });
     }
+  }
+}
+
+/** The server's URL with a slash at its end, so that routes resolve below its path. */
+function folderAt(server: string | URL): URL {
+  const page = location.href;
+  try {
+    const url = new URL(server, page);
+    url.pathname = url.pathname.replace(/\/?$/, "/");
+    return url;
+  } catch (cause) {
+    throw new LoginError("input", `the server ${JSON.stringify(server)} is not a URL`, { cause });
   }
 }
 

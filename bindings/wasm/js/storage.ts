@@ -18,10 +18,13 @@ export class Slot {
     if (!isSecureContext) {
       throw new LoginError("unsupported", "the login needs a page from https:// or from localhost");
     }
+    if (!("locks" in navigator)) {
+      throw new LoginError("unsupported", "the browser has no Web Locks");
+    }
     const name = `${DATABASE}/${this.#key}`;
-    const atOnce = await navigator.locks.request(name, { ifAvailable: true }, async (lock) =>
-      lock === null ? undefined : { result: await work() },
-    );
+    const atOnce = await navigator.locks
+      .request(name, { ifAvailable: true }, async (lock) => (lock === null ? undefined : { result: await work() }))
+      .catch(explainDenial);
     if (atOnce !== undefined) {
       return atOnce.result;
     }
@@ -43,6 +46,14 @@ export class Slot {
   async clear(): Promise<void> {
     await transact("readwrite", (devices) => devices.delete(this.#key));
   }
+}
+
+/** A browser denies locks wherever it denies storage: in a sandboxed frame, or if a site's data is blocked. */
+function explainDenial(cause: unknown): never {
+  if (cause instanceof DOMException && cause.name === "SecurityError") {
+    throw new LoginError("storage", `the browser denies this page its storage: ${cause.message}`, { cause });
+  }
+  throw cause;
 }
 
 async function transact(

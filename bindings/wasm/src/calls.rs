@@ -1,5 +1,7 @@
 //! The device's steps. Each call's first argument is the stored device, or empty if there is none.
 
+use std::fmt::Display;
+
 use biometric::Template;
 use biometric::cosine::{self, Embedding};
 use login_service::rand_core::CryptoRng;
@@ -148,6 +150,9 @@ fn verdict(outcome: &Outcome) -> Next {
 type File = [Vec<u8>; 3];
 
 fn capture(file @ [_, json, floats]: &File) -> Result<Capture> {
+    if json.is_empty() && floats.is_empty() {
+        return Err(in_file(file, &"it is empty"));
+    }
     if floats.is_empty() {
         return Template::from_json(json).map(Capture::from).map_err(|error| in_file(file, &error));
     }
@@ -166,6 +171,6 @@ fn named(error: Error, files: &[File]) -> Failure {
     }
 }
 
-fn in_file([name, ..]: &File, cause: &dyn std::error::Error) -> Failure {
+fn in_file([name, ..]: &File, cause: &dyn Display) -> Failure {
     Failure::new("capture", format!("{}: {cause}", String::from_utf8_lossy(name)))
 }

@@ -240,3 +240,43 @@ test("the package's errors have codes", async (t) => {
   );
   assert.deepEqual(codes, ["not-enrolled", "capture", "input", "none", "already-enrolled", "none", "refused"]);
 });
+
+test("the package enrols from an input's files", async (t) => {
+  const [site, tab] = await visit(t);
+  const { account } = await tab.page.evaluate(
+    async ([script, invitation, eye]) => {
+      const { Device } = (await import(script)) as Package;
+      const chosen = new DataTransfer();
+      chosen.items.add(new File([eye], "eye.json"));
+      return new Device({ server: "/" }).enrol(Uint8Array.from(invitation), chosen.files);
+    },
+    ["/index.js", [...(await site.invite("alice"))], eye] as const,
+  );
+  assert.equal(account, "alice");
+});
+
+test("bad options, an empty embedding and a browser without locks are named", async (t) => {
+  const [, tab] = await enrolled(t);
+  const failures = await tab.page.evaluate(async (script) => {
+    const { Device, LoginError } = (await import(script)) as Package;
+    const login = async (options: { server?: string; timeout?: number } = {}): Promise<string> => {
+      try {
+        return JSON.stringify(await new Device({ server: "/", ...options }).login(new Float32Array()));
+      } catch (error) {
+        return error instanceof LoginError ? `${error.code}: ${error.message}` : String(error);
+      }
+    };
+    const failures = [await login({ timeout: Infinity }), await login({ server: "http://" }), await login()];
+    LockManager.prototype.request = () => Promise.reject(new DOMException("denied", "SecurityError"));
+    failures.push(await login());
+    Reflect.deleteProperty(Navigator.prototype, "locks");
+    return [...failures, await login()];
+  }, "/index.js");
+  assert.deepEqual(failures, [
+    "input: the timeout is Infinity, but must be a whole number of milliseconds from 1",
+    'input: the server "http://" is not a URL',
+    "capture: capture 1: it is empty",
+    "storage: the browser denies this page its storage: denied",
+    "unsupported: the browser has no Web Locks",
+  ]);
+});
