@@ -23,8 +23,8 @@ const LOCK: &str = "accounts.lock";
 
 /// A [`Store`] in a folder on a local disk, which any number of threads and processes can share.
 ///
-/// Each account and each enrolment is one file, for its owner alone on Unix. Every write is atomic
-/// and durable, and writers take turns. Other files in the folder are left alone.
+/// Each account and each enrolment is one file, which on Unix only its owner can read.
+/// Every write is atomic and durable, and writers take turns. Other files in the folder are left alone.
 ///
 /// ```no_run
 /// # fn serve(keys: biometric::ServerKeys) -> Result<(), biometric::BoxError> {

@@ -12,7 +12,8 @@ use crate::template::fixed::{self, Numbers};
 const MILLION: i64 = 1_000_000;
 const MILLIONTHS: RangeInclusive<u64> = 10_000..=990_000;
 
-/// The least cosine that is a match. It is kept to six decimals.
+/// The least cosine between a probe and the template that counts as a match. A higher one admits
+/// fewer strangers, and rejects the owner more often. It is rounded to six decimals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Threshold {
     millionths: u32,
@@ -22,11 +23,11 @@ impl Threshold {
     /// 0.2, which suits open-iris's codes.
     pub const IRIS: Self = Self { millionths: 200_000 };
 
-    /// The threshold at `cosine`.
+    /// A threshold of this `cosine`. `keyhole login rates` measures the errors at each one.
     ///
     /// # Errors
     ///
-    /// It is not from 0.01 to 0.99.
+    /// [`Error::Threshold`], if `cosine` is not from 0.01 to 0.99.
     pub fn new(cosine: f64) -> Result<Self, Error> {
         let millionths = (cosine * MILLION as f64).round() as u64;
         if !MILLIONTHS.contains(&millionths) {
@@ -64,10 +65,11 @@ impl fmt::Display for Threshold {
     }
 }
 
-/// A probe's cosine with the template at each shift, with the probe's noise and a blur of ±0.0045.
-/// At shift t, column c of the template meets column c + t of the probe.
+/// What the server learns from a login: the probe's cosine with the template at each *shift*, which
+/// is a rotation of an iris. At shift t, column c of the template meets column c + t of the probe.
 ///
-/// They are for the server alone: a device that saw them could solve for the template.
+/// Each cosine is inexact, because the device adds noise to the probe, and up to ±0.0045 to the
+/// result. Never send them to the device, which could work out the template from enough of them.
 pub struct Cosines {
     pub(super) shape: Shape,
     /// On the scale of [`COSINE_ONE`].
@@ -75,7 +77,7 @@ pub struct Cosines {
 }
 
 impl Cosines {
-    /// The verdict: whether any of them reaches `threshold`. Its time depends on none of them.
+    /// Whether the probe matches, that is, whether any cosine reaches `threshold`. This is constant-time.
     pub fn reach(&self, threshold: Threshold) -> bool {
         self.values.iter().copied().fold(0, fixed::max) >= threshold.scaled(COSINE_ONE)
     }

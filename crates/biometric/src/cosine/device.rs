@@ -20,8 +20,11 @@ use super::vector::{self, Vector};
 /// More than the body for the largest iris.
 const MAX_LEN: usize = Encoding::MAX_LEN + 32 * (2 + 2 * BITS) + 4 * (3 * 32_768 + 2 * 17 * DEGREE);
 
-/// What an enrolled device keeps. Alone it says nothing about the template, and with the
-/// [`Verifier`](super::Verifier) it gives the template. It never changes, and is wiped on drop.
+/// The secrets that a device keeps after [`enrol`](super::enrol). They never change, and are wiped on
+/// drop.
+///
+/// They say nothing about the template on their own. But anyone who has both them and the server's
+/// [`Verifier`](super::Verifier) can work it out, so keep them in protected storage.
 pub struct Device {
     pub(super) encoding: Encoding,
     /// It expands to the encryption key s.

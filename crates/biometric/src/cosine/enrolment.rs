@@ -14,19 +14,22 @@ use super::verifier::{Secrets, Verifier};
 use super::{field, form};
 use crate::template::fixed::{UNIT_BITS, negative};
 
-/// Enrols from one to five captures of a person, on the device. More captures give fewer false
-/// rejections. `threshold` is the deployment's: each capture must reach it against the first.
+/// Enrols a person from one to five captures. It runs on the device. More captures give fewer false
+/// rejections. Each must match the first at `threshold`, so pass the one that the server will use.
 ///
-/// Store the [`Device`]. Send the [`Verifier`] to the server, signed and sealed, and then drop it.
+/// Store the [`Device`]. Send the [`Verifier`] to the server, signed and encrypted, and then drop it.
 ///
-/// In a program that goes on running, take `rng` straight from the operating system. A generator that
-/// keeps its key in memory, as `rand::rng()` does for a while, could give the server's seed again.
+/// In a program that goes on running, take `rng` straight from the operating system. A generator such
+/// as `rand::rng()` keeps its key in memory for a while, and whoever read that key could make the
+/// `Verifier` again.
 ///
 /// # Errors
 ///
-/// There are no captures or too many. Or [`Error::Capture`] names one that is of another kind than
-/// `modality` or the first, is less than 20% valid, has no detail, or doesn't match the first.
-/// Nothing has been made, so capture again.
+/// - [`Error::Core`], if there are no captures or more than [`MAX_CAPTURES`](super::MAX_CAPTURES).
+/// - [`Error::Capture`], which names a capture that doesn't suit `modality`, differs from the first
+///   in layout or version, is less than 20% valid, has too little detail, or doesn't match the first.
+///
+/// Nothing has been made, so it is safe to retry with new captures.
 pub fn enrol<R: CryptoRng + ?Sized>(
     modality: &Modality,
     threshold: Threshold,

@@ -13,10 +13,10 @@ pub enum Error {
     /// A capture is malformed, or its layout or version is not the enrolment's.
     #[error(transparent)]
     Template(#[from] TemplateError),
-    /// The threshold is not a cosine that separates people.
+    /// The threshold is not from 0.01 to 0.99.
     #[error("the threshold is {0}, but must be from 0.01 to 0.99")]
     Threshold(f64),
-    /// The mean can't be one of unit vectors.
+    /// The mean is not finite, or is too long to be an average of vectors of length 1.
     #[error(
         "the mean must be finite and shorter than 1: scale each embedding to length 1, and then average them"
     )]
@@ -51,8 +51,8 @@ pub enum Error {
         /// What is wrong with it.
         cause: Box<Error>,
     },
-    /// The proof is for another ciphertext than the one that the coin was drawn for.
-    #[error("the proof's ciphertext doesn't have the hash that the coin answered")]
+    /// The proof's ciphertext doesn't have the hash that the device sent before the coin.
+    #[error("the proof's ciphertext doesn't have the hash that the device sent first")]
     OtherCiphertext,
     /// The proof was made for an enrolment with another layout or length.
     #[error("the proof is for an enrolment with another layout or length")]

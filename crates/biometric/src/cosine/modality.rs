@@ -14,7 +14,7 @@ use crate::template::fixed::UNIT_BITS;
 /// The longest mean, so that no unit vector is left with nothing when it is taken away.
 const MAX_MEAN_NORM: i128 = (1 << UNIT_BITS) * 999 / 1000;
 
-/// One sight of a person.
+/// One reading of a person, to enrol or to log in with. It is wiped on drop.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Capture {
@@ -25,7 +25,7 @@ pub enum Capture {
 }
 
 impl Capture {
-    /// The modality, with no mean, that takes this capture.
+    /// The kind of capture that this is. For an embedding, the result has no mean.
     pub fn modality(&self) -> Modality {
         match self {
             Self::Iris(_) => Modality::iris(),
@@ -46,8 +46,8 @@ impl From<Embedding> for Capture {
     }
 }
 
-/// The kind of capture that a deployment serves, so that a face is never judged as an iris. It is
-/// public.
+/// The kind of capture that a deployment serves: irises, or embeddings of one length. The devices and
+/// the server must agree on it, because a [`Threshold`] suits only one kind. It is not a secret.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Modality {
     /// An embedding's. Irises have none.
@@ -60,7 +60,7 @@ impl Modality {
     /// The longest stored body.
     pub(super) const MAX_LEN: usize = 6 + 4 * Embedding::MAX_LEN;
 
-    /// Irises, in any layout. Each enrolment keeps to the layout that it was made from.
+    /// Irises, in any layout. Each probe must have the layout of its enrolment's captures.
     pub fn iris() -> Self {
         Self { length: None, mean: None }
     }
@@ -69,18 +69,21 @@ impl Modality {
     ///
     /// # Errors
     ///
-    /// The length is not from 128 to 4096.
+    /// [`Error::Core`], if `length` is not from 128 to 4096.
     pub fn embedding(length: usize) -> Result<Self, Error> {
         Shape::embedding(length)?;
         Ok(Self { length: Some(length), mean: None })
     }
 
-    /// Embeddings from a model whose outputs for many people, each scaled to length 1, average to
-    /// `mean`. Templates and probes both lose it. Otherwise the average face would match many people.
+    /// Embeddings from a model whose outputs all lean one way, so that the average face would match
+    /// many people. The device subtracts `mean` from every capture, which removes that likeness.
+    ///
+    /// To get `mean`, scale many people's embeddings to length 1, and average them.
     ///
     /// # Errors
     ///
-    /// The mean has a length that no embedding has, is not finite, or has a norm above 0.999.
+    /// [`Error::Core`], if `mean` doesn't have from 128 to 4096 numbers. [`Error::Mean`], if it is not
+    /// finite or its norm is above 0.999.
     pub fn embedding_with_mean(mean: &[f64]) -> Result<Self, Error> {
         Shape::embedding(mean.len())?;
         let fixed = mean.iter().map(|value| (value * f64::from(1 << UNIT_BITS)).round() as i32);
@@ -91,7 +94,7 @@ impl Modality {
         Ok(Self { length: Some(mean.len()), mean: Some(fixed) })
     }
 
-    /// The numbers in an embedding, or `None` for irises.
+    /// How many numbers an embedding has, or `None` for irises.
     pub fn embedding_length(&self) -> Option<usize> {
         self.length
     }

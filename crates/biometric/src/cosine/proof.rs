@@ -52,8 +52,11 @@ impl Field for Ciphertext {
     }
 }
 
-/// An encrypted probe, and the proof that it is short and in range. Seal it to the server: with
-/// the device's secrets, it opens to the probe.
+/// The device's last message in a login: an encrypted probe, and the proof that the probe's norm and
+/// entries are within their bounds.
+///
+/// Encrypt it again for the server. Otherwise someone who records it, and later steals the device,
+/// can decrypt the probe.
 #[derive(Clone)]
 pub struct Proof {
     pub(super) ciphertext: Ciphertext,

@@ -14,10 +14,10 @@ pub(super) struct Committed {
     pub(super) tags: Vector,
 }
 
-/// A device between sending its hash and receiving the coin.
+/// A login in progress on the device, which has sent its hash and waits for the server's coin.
 ///
-/// Proofs for two coins would share their masks, and give away something of the probe. So this
-/// can't be cloned or stored, and proving consumes it:
+/// Proofs for two coins would share their random masks, and together reveal something of the probe.
+/// So this can't be cloned or stored, and proving consumes it. If the coin is lost, start a new login.
 ///
 /// ```compile_fail,E0382
 /// fn twice(prover: biometric::cosine::Prover) {
@@ -41,8 +41,10 @@ impl Prover {
         self.ciphertext.hash()
     }
 
-    /// Step 3 of a login. Check the server's signature on the coin first: a proof for any other
-    /// coin is invalid, and ends the enrolment.
+    /// Step 3 of a login: answers the server's `coin`, which is 32 random bytes. Send the result.
+    ///
+    /// Check the server's signature on the coin first. The server would find a proof for any other
+    /// coin invalid, and revoke the enrolment.
     pub fn prove(self, coin: &[u8; 32]) -> Proof {
         let challenges = Challenges::new(self.ciphertext.shape, coin);
         self.answer(&challenges)

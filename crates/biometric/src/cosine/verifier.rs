@@ -20,8 +20,8 @@ use crate::template::fixed::Numbers;
 records! {
     /// What the server keeps for one enrolment: a seed, which is independent of the template.
     ///
-    /// With the [`Device`](super::Device) it gives the template, and lets any probe pass. So it
-    /// must never stay on the device, or go back there. It is wiped on drop.
+    /// Anyone who has both this and the [`Device`](super::Device) can work out the template, and log
+    /// in with any probe. So it must never stay on the device, or go back there. It is wiped on drop.
     #[derive(Clone)]
     pub struct Verifier {
         pub(super) shape: Shape,
@@ -31,14 +31,14 @@ records! {
 
 stored!(Verifier, Kind::COSINE_VERIFIER, Shape::MAX_LEN + 32, Limits::NONE);
 
-/// What the server makes of a proof.
+/// Whether a proof is valid. A valid one need not match: [`Cosines::reach`] decides that.
 #[derive(Debug)]
 #[must_use = "an invalid proof must end the enrolment"]
 pub enum Judgement {
     /// The device cheated. **Revoke the enrolment**: a device can test one bit of the server's secret
     /// in each login, at the risk of this result, so being caught must cost more than a try.
     Invalid,
-    /// The probe is short and in range, and has these cosines with the template.
+    /// The probe is well formed, and has these cosines with the template.
     Valid(Cosines),
 }
 
@@ -64,15 +64,17 @@ pub(super) struct Opening {
 }
 
 impl Verifier {
-    /// Step 4 of a login, for the `hash` that the device sent and the `coin` that answered it.
+    /// Step 4 of a login: checks `proof`, and decrypts its cosines. `hash` is what the device sent in
+    /// step 1, and `coin` is the 32 random bytes that the server drew after that, in step 2.
     ///
     /// It keeps no state, so the caller must judge at most one proof for a coin. It does the same
     /// work whether or not the proof is valid.
     ///
     /// # Errors
     ///
-    /// The proof is for another ciphertext, or for an enrolment with another layout or length.
-    /// Neither depends on a secret, so they needn't cost the device anything.
+    /// [`Error::OtherCiphertext`], if the proof doesn't belong to `hash`. [`Error::OtherShape`], if it
+    /// is for an enrolment with another layout or length. Neither depends on a secret, so neither
+    /// need count as a failure, and the device can safely start a new login.
     pub fn judge(
         &self,
         hash: &[u8; 32],
@@ -108,7 +110,8 @@ impl Verifier {
 }
 
 impl Modality {
-    /// Whether `verifier` is for this kind of capture. The device makes it, so a server must check.
+    /// Whether `verifier` is for irises, or for embeddings of this length, as this modality is. The
+    /// device makes the verifier, so a server must check it before storing it.
     pub fn admits(&self, verifier: &Verifier) -> bool {
         self.has_shape(verifier.shape)
     }

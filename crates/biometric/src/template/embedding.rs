@@ -11,7 +11,8 @@ const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 /// The exponent of NaN and the infinities.
 const NOT_FINITE: i64 = 0x7ff;
 
-/// One capture as a model's output, at any scale. It is wiped on drop, and has no stored form.
+/// The vector that a model makes of a face. Only its direction matters, so any scale will do. It is
+/// wiped on drop, and has no stored form.
 #[derive(Clone)]
 pub struct Embedding {
     pub(crate) unit: Numbers,
@@ -20,14 +21,15 @@ pub struct Embedding {
 impl Embedding {
     /// The fewest numbers in an embedding.
     pub const MIN_LEN: usize = 128;
-    /// The most.
+    /// The most numbers in an embedding.
     pub const MAX_LEN: usize = 4096;
 
     /// The embedding with these values.
     ///
     /// # Errors
     ///
-    /// There are too few or too many, one is not finite, or all are zero. Capture again.
+    /// If there are fewer than 128 values or more than 4096, one is not finite, or all are zero. It is
+    /// safe to retry with a new capture.
     pub fn new(values: &[f64]) -> Result<Self, TemplateError> {
         check_length(values.len())?;
         // The floats are taken apart as integers, since float instructions take longer on some values.
@@ -51,7 +53,7 @@ impl Embedding {
         Ok(Self { unit: fixed::unit(&integers) })
     }
 
-    /// [`Embedding::new`], for the floats that most models give.
+    /// [`Embedding::new`], for the 32-bit floats that most models give.
     ///
     /// # Errors
     ///
