@@ -280,3 +280,21 @@ test("bad options, an empty embedding and a browser without locks are named", as
     "unsupported: the browser has no Web Locks",
   ]);
 });
+
+// Users' devices lie under these names, so a change would lose them all.
+test("the device is stored where every release looks for it", async (t) => {
+  const [, tab] = await enrolled(t);
+  const found = await tab.page.evaluate(async () => {
+    const done = <T>(request: IDBRequest<T>): Promise<T> =>
+      new Promise((resolve, reject) => {
+        request.onsuccess = () => {
+          resolve(request.result);
+        };
+        request.onerror = reject;
+      });
+    const database = await done(indexedDB.open("keyhole-login"));
+    const device = await done<unknown>(database.transaction("devices").objectStore("devices").get("default"));
+    return [database.version, device instanceof Uint8Array && String.fromCharCode(...device.subarray(0, 8))];
+  });
+  assert.deepEqual(found, [1, "KEYH\x01\x00\x04\x0a"]);
+});
