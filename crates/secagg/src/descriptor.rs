@@ -8,7 +8,7 @@ use noise::gaussian::Gaussian;
 use crate::mask::Packing;
 use crate::messages::{EVERYONE, hash};
 use crate::privacy::MAX_LENGTH_BOUND;
-use crate::{Encoding, Error, Group, Identity};
+use crate::{Encoding, Error, Group, Identity, Submission};
 
 /// The settings of one round of a [`Group`]. The aggregator makes it with [`Descriptor::new`], and
 /// everyone else gets it with [`Descriptor::open`].
@@ -99,6 +99,12 @@ impl Descriptor {
     /// What the values are.
     pub fn encoding(&self) -> Encoding {
         self.settings.encoding
+    }
+
+    /// The length in bytes of an honest client's submission in this round. A transport can refuse a
+    /// longer one without reading it.
+    pub fn submission_len(&self) -> usize {
+        Submission::len_in(self)
     }
 
     /// In a private group, the standard deviation of the noise that each client adds to each value.

@@ -65,7 +65,12 @@ impl Encoding {
         Ok(Self { max_weight: Some(max_weight), ..self })
     }
 
-    /// The size to which real numbers are clipped. Integers have none.
+    /// The largest magnitude that an integer may have, or `None` in a round of real numbers.
+    pub fn integer_bound(&self) -> Option<u64> {
+        self.clip.is_none().then_some(self.bound)
+    }
+
+    /// The magnitude to which real numbers are clipped, or `None` in a round of integers.
     pub fn clip(&self) -> Option<f64> {
         self.clip
     }

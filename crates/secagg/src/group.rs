@@ -92,6 +92,18 @@ impl Group {
         self.0.terms.committee.len()
     }
 
+    /// The [id](Card::id) of each client, in the roster's order. [`Sum::clients`](crate::Sum::clients)
+    /// and errors name a client by its place in this list.
+    pub fn client_ids(&self) -> Vec<Id> {
+        self.0.terms.clients.iter().map(VerifyingKey::id).collect()
+    }
+
+    /// The [id](Card::id) of each member, in the committee's order. That is also the order of the
+    /// shares that [`Aggregator::receive`](crate::Aggregator::receive) returns.
+    pub fn member_ids(&self) -> Vec<Id> {
+        self.committee().iter().map(Card::id).collect()
+    }
+
     /// The fewest clients in a sum.
     pub fn minimum(&self) -> usize {
         self.0.terms.minimum

@@ -53,8 +53,17 @@ impl<'a> Input<'a> {
         Self { weight: Some(weight), ..self }
     }
 
+    pub(crate) fn check_length(&self, descriptor: &Descriptor) -> Result<(), Error> {
+        let found = match self.values {
+            Values::Integers(values) => values.len(),
+            Values::Singles(values) => values.len(),
+            Values::Doubles(values) => values.len(),
+        };
+        Ok(check_length("the vector", found, descriptor.length())?)
+    }
+
     /// Fills the start of `slots` with the round's integers and then the weight's digits. Gives the
-    /// number of values that it clipped.
+    /// number of values that it clipped. The caller has checked the length.
     pub(crate) fn encode(
         &self,
         descriptor: &Descriptor,
@@ -69,7 +78,6 @@ impl<'a> Input<'a> {
             (Values::Singles(values), Some(rounding)) => rounding.round(values, streams, integers),
             (Values::Doubles(values), Some(rounding)) => rounding.round(values, streams, integers),
             (Values::Integers(values), None) => {
-                check_length("the vector", values.len(), length)?;
                 integers.copy_from_slice(values);
                 // The aggregator picks the bound. If a client dropped out because of it, that would
                 // tell of its vector with no noise, and at no cost to its budget.
@@ -140,7 +148,6 @@ impl Rounding {
         streams: &Streams,
         integers: &mut [i64],
     ) -> Result<usize, Error> {
-        check_length("the vector", values.len(), integers.len())?;
         let mut tallies = vec![Tally::default(); values.len().div_ceil(RUN)];
         let runs = values.chunks(RUN).zip(integers.chunks_mut(RUN)).zip(&mut tallies);
         let scratch = || SecretBuffer::<u64>::zeroed(RUN / 4);

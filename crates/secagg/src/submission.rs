@@ -3,7 +3,7 @@
 use std::fmt;
 
 use envelope::{Envelope, SEAL_OVERHEAD};
-use fe_core::stored::{Field, Kind, Reader, Writer};
+use fe_core::stored::{FRAME_LEN, Field, Kind, Reader, Writer};
 use fe_core::{Error as CoreError, SetupId, Stored, check_length};
 
 use crate::group::LIMITS;
@@ -34,6 +34,15 @@ impl Submission {
     ) -> Result<Self, Error> {
         let cover = descriptor.sign(client, &Cover { contents: contents.digest() })?;
         Ok(Self { cover, contents })
+    }
+
+    /// The stored length of every honest submission in a round.
+    pub(crate) fn len_in(descriptor: &Descriptor) -> usize {
+        // Inside another object, an envelope has its setup id in place of a frame.
+        let envelope = envelope::OVERHEAD - FRAME_LEN + size_of::<SetupId>();
+        let (two_hashes, two_counts) = (2 * 32, 2 * 4);
+        let shares = descriptor.group().members() * (envelope + SEAL_OVERHEAD + SHARE_LEN);
+        FRAME_LEN + envelope + two_hashes + two_counts + shares + 4 * descriptor.packing.residues()
     }
 
     /// Checks all that the aggregator can, and gives the client's place in the roster.

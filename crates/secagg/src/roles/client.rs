@@ -57,6 +57,8 @@ impl Client {
         ledger: &S,
         mut rng: &mut R,
     ) -> Result<Submitted, StoreError<S::Error, Error>> {
+        // First, since an announcement can ask for half a gigabyte of slots.
+        input.check_length(&self.descriptor)?;
         let mut slots = SecretBuffer::zeroed(self.descriptor.packing.slots());
         let (clipped, shortened) = self.encode(&input, &mut slots, &mut rng)?;
         record(ledger, &self.identity, |ledger| ledger.submit(&self.descriptor))?;

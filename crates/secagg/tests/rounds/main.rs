@@ -7,6 +7,7 @@ mod drop_outs;
 mod numbers;
 mod privacy;
 mod restarts;
+mod transport;
 mod world;
 
 use std::fmt::{Debug, Display};
