@@ -14,7 +14,8 @@ const SAMPLER_ERROR: f64 = 1.0 / (1u64 << 54) as f64;
 /// Covers the rounding of a sum of as many costs as a budget has rounds.
 const MARGIN: f64 = 1.0 + 1e-9;
 
-/// The (ε, δ) of differential privacy that a number of rounds may use in all.
+/// A limit on the privacy that a party may lose over a number of rounds, as the ε and δ of
+/// differential privacy. Smaller values mean more privacy, and more noise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Budget {
     epsilon: f64,
@@ -45,14 +46,15 @@ pub struct Cost {
 }
 
 impl Budget {
-    /// The most rounds.
+    /// The most rounds that a budget can have.
     pub const MAX_ROUNDS: u64 = 1 << 20;
 
     /// A budget of `epsilon` and `delta` in all, to be spread evenly over `rounds`.
     ///
     /// # Errors
     ///
-    /// If a setting is NaN or out of range.
+    /// Unless `epsilon` is positive and finite, `delta` is strictly between 0 and 1, and `rounds` is
+    /// from 1 to [`Budget::MAX_ROUNDS`].
     pub fn new(epsilon: f64, delta: f64, rounds: u64) -> Result<Self, Error> {
         Error::unless(epsilon > 0.0 && epsilon.is_finite(), "ε", epsilon, "positive and finite")?;
         Error::unless(delta > 0.0 && delta < 1.0, "δ", delta, "between 0 and 1")?;
@@ -66,7 +68,7 @@ impl Budget {
         self.epsilon
     }
 
-    /// The δ of all rounds together, with the sampler's error in it.
+    /// The δ of all rounds together. The small error of the noise's sampler comes out of it.
     pub fn delta(&self) -> f64 {
         self.delta
     }

@@ -27,7 +27,7 @@ impl Epsilon {
         Self::checked(millionths, value)
     }
 
-    /// So many millionths.
+    /// The ε of exactly `millionths` / 1,000,000.
     ///
     /// # Errors
     ///

@@ -39,10 +39,12 @@ impl Descriptor {
     /// The most values in a vector.
     pub const MAX_LENGTH: usize = 1 << 26;
 
-    /// Round `number`, for vectors of `length` values. Numbers must rise from round to round.
+    /// Describes round `number`, for vectors of `length` values. Clients and members refuse a number
+    /// that is not above that of their last round.
     ///
     /// `model` is the bytes of the model that the clients are to start from, or a hash of them. A
-    /// client that was given another can't be in this round's sum.
+    /// client that was given another model can't be in this round's sum. If there is no model, the
+    /// aggregator and the clients all pass an empty slice.
     ///
     /// # Errors
     ///
@@ -96,7 +98,7 @@ impl Descriptor {
         self.settings.length
     }
 
-    /// What the values are.
+    /// Whether the values are integers or real numbers, and their limits.
     pub fn encoding(&self) -> Encoding {
         self.settings.encoding
     }
@@ -108,7 +110,7 @@ impl Descriptor {
     }
 
     /// In a private group, the standard deviation of the noise that each client adds to each value.
-    /// A mean of n clients has 1/√n of it.
+    /// The noise in a mean of n clients has this deviation divided by √n.
     pub fn noise_deviation(&self) -> Option<f64> {
         self.deviation().map(|deviation| deviation as f64 * self.encoding().unit())
     }

@@ -56,7 +56,7 @@ impl Encoding {
     ///
     /// # Errors
     ///
-    /// For integers, and for a limit of 0 or above [`Encoding::MAX_WEIGHT`].
+    /// If the values are integers, or the limit is 0 or above [`Encoding::MAX_WEIGHT`].
     pub fn with_max_weight(self, max_weight: u64) -> Result<Self, Error> {
         CoreError::check_range("the largest weight", max_weight, 1..=Self::MAX_WEIGHT)?;
         if self.clip.is_none() {

@@ -164,10 +164,10 @@ pub enum Error {
     /// The answers are not shares of one key.
     #[error("the members' answers disagree: a client's share or a member's answer is wrong")]
     AnswersDisagree,
-    /// What is left after unmasking is not a sum with the usual noise.
+    /// Taking the mask off didn't leave a valid sum, so some client or member sent a wrong value.
     #[error("the sum doesn't unmask: a client's blocks or shares, or a member's answer, are wrong")]
     WrongMask,
-    /// The weights add up to nothing that a mean could be divided by.
+    /// The total of the weights is not positive, so there is no mean.
     #[error("the listed clients' weights don't add up to a positive number")]
     NoWeight,
 }

@@ -13,7 +13,8 @@ use crate::messages::hash;
 use crate::privacy::Privacy;
 use crate::{Card, Error};
 
-/// The aggregator, the roster of clients, the committee, and the fewest clients in a sum.
+/// The parties of a deployment: the aggregator, the *roster* of clients and the *committee*. It also
+/// fixes the *minimum*, which is the fewest clients in a sum, and any privacy budget.
 ///
 /// Clients and members must get it from someone other than the aggregator, who could otherwise fill
 /// the committee or the roster with parties of its own. Clones share their memory.
@@ -69,11 +70,12 @@ impl Group {
         })
     }
 
-    /// Makes every round differentially private. Each client shortens its vector, adds its part of
-    /// the noise, and refuses a round past the `budget`.
+    /// Makes the group *private*, so that its sums are differentially private. Each client then scales
+    /// its vector down to a Euclidean length of at most the encoding's clip or bound, and adds noise
+    /// to it. It refuses a round that would take it past the `budget`.
     ///
     /// The guarantee holds if each sum has at least `honest` clients who add their noise and keep it
-    /// secret. So that is the minimum, less the clients who may side with the aggregator.
+    /// secret. So give the minimum, less the number of clients who may side with the aggregator.
     ///
     /// # Errors
     ///

@@ -4,7 +4,8 @@ use envelope::{Id, SealingKey, SigningKey, UnsealingKey, VerifyingKey};
 use fe_core::stored::{Kind, Limits, records, stored};
 use rand_core::CryptoRng;
 
-/// A party's secret keys, which serve it in any role. They are wiped on drop.
+/// A party's secret keys: one signs its messages, and one opens what is sealed to it. One identity
+/// serves for any role. The keys are wiped on drop, and their stored bytes are not encrypted.
 #[derive(Clone, Debug)]
 pub struct Identity {
     pub(crate) signing: SigningKey,
@@ -38,7 +39,10 @@ impl Identity {
 }
 
 impl Card {
-    /// The fingerprint by which messages and errors name the party.
+    /// The id by which messages and errors name the party.
+    ///
+    /// It is a hash of the signing key alone, so it doesn't show that the whole card is genuine. To
+    /// check a card or a group that came by an untrusted way, compare a hash of its stored bytes.
     pub fn id(&self) -> Id {
         self.verifying.id()
     }

@@ -31,8 +31,8 @@ enum Values<'a> {
 }
 
 impl<'a> Input<'a> {
-    /// For a round of [`Encoding::integers`]. One that is out of bounds is an error, except in a
-    /// [private group](crate::Group::with_privacy), where it is clipped and counted.
+    /// For a round of [`Encoding::integers`]. A value beyond the bound is an error. In a
+    /// [private group](crate::Group::with_privacy) it is set to the bound instead, and counted.
     pub fn integers(values: &'a [i64]) -> Self {
         Self { values: Values::Integers(values), weight: None }
     }

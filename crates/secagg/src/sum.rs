@@ -34,7 +34,8 @@ impl Sum {
         Ok(Self { clients, integers: slots, weight, scale, rounded })
     }
 
-    /// The clients who are in it, by their places in the roster, in order.
+    /// The clients whose vectors are in the sum, as places in the
+    /// [roster](crate::Group::client_ids), in rising order.
     pub fn clients(&self) -> &[usize] {
         &self.clients
     }
@@ -44,7 +45,8 @@ impl Sum {
         self.weight
     }
 
-    /// The exact sums of the integers that the clients masked, with any noise that they added.
+    /// In a round of integers, the exact sums of the clients' values, with any noise that they added.
+    /// In a round of real numbers these are sums of rounded integers, so use [`Sum::mean`].
     pub fn integers(&self) -> &[i64] {
         &self.integers
     }

@@ -65,8 +65,8 @@ impl Authority {
     /// For each round and its weights, a noisy token or the policy's refusal. The ledger is stored
     /// once for them all.
     ///
-    /// Each component costs device i `epsilon`·|yᵢ|/max|y|. Asking again with the same round, weights
-    /// and `epsilon` gives the same token, and costs nothing.
+    /// With the weights y, each component costs device i `epsilon`·|yᵢ|/max|y| of its budget.
+    /// Asking again with the same round, weights and `epsilon` gives the same token, for nothing.
     ///
     /// # Errors
     ///

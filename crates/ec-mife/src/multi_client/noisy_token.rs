@@ -109,7 +109,8 @@ impl NoisyToken {
         &self.query.weights
     }
 
-    /// What each component costs a device of the largest weight.
+    /// The ε that each component of the sum costs the devices with the largest weight. A device with
+    /// a smaller weight pays less, in proportion.
     pub fn epsilon(&self) -> Epsilon {
         self.query.epsilon
     }
@@ -135,7 +136,7 @@ impl NoisyToken {
     ///
     /// # Errors
     ///
-    /// The same.
+    /// Those of [`NoisyToken::decrypt`]. Retrying is safe.
     pub fn decrypt_using(&self, readings: &[Reading], solver: &Solver) -> Result<Vec<i64>, Error> {
         Gathered::new(&self.roster.epoch, self.query.round, &self.query.weights, readings)?
             .widened(self.query.reach)

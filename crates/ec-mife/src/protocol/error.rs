@@ -83,8 +83,8 @@ pub enum Error {
         /// The round.
         round: u64,
     },
-    /// A noisy token was refused for its cost. One that leaves too small a group gets the error that
-    /// an exact token would.
+    /// A noisy token would have taken a device past its budget, so this holds [`Refusal::OverBudget`].
+    /// A noisy token for too few devices is refused with [`Error::Core`], as an exact one is.
     #[error(transparent)]
     Budget(Refusal),
 }

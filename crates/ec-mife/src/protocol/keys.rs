@@ -48,7 +48,8 @@ impl Keys {
     ///
     /// # Errors
     ///
-    /// If none was asked for, or with the policy's reason for refusing it.
+    /// If none was asked for, or if the owner refused it, in which case the error is the owner's
+    /// reason. Calling again gives the same error.
     pub fn noisy_token(&self, round: u64) -> Result<&NoisyToken, Error> {
         let verdict = self.noisy_tokens.get(&round).ok_or(Error::NoKey { round })?;
         verdict.as_ref().map_err(|&refusal| match refusal {

@@ -51,7 +51,7 @@ impl Request {
     }
 
     /// Like [`Request::tokens`], for a [private epoch](crate::multi_client::Policy::with_budget). Each
-    /// component of each round costs a device of the largest weight `epsilon`.
+    /// component of each round costs the devices with the largest weight `epsilon` of their budget.
     pub fn noisy_tokens<'a>(
         weights: &[i64],
         rounds: impl IntoIterator<Item = (u64, &'a [usize])>,

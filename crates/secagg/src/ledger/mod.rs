@@ -48,13 +48,13 @@ impl Ledger {
         Self { party: party.id(), submitted: None, spent: Spent::default(), seat: None }
     }
 
-    /// The latest round that the party has submitted in or joined. A higher number is always free.
+    /// The latest round that the party has submitted in or joined. It has used no higher number.
     pub fn last_round(&self) -> Option<u64> {
         self.submitted.max(self.seat.as_ref().map(|seat| seat.round))
     }
 
-    /// The ε that the party's submissions to private groups amount to, at the δ of `budget`. It is
-    /// infinite if the sampler's error has used all of that δ.
+    /// The total ε of the party's submissions to all private groups, at the δ of `budget`. It is
+    /// infinite if the small error of the noise's sampler has used up that δ.
     pub fn epsilon_spent(&self, budget: &Budget) -> f64 {
         budget.epsilon_of(self.spent.0).unwrap_or(f64::INFINITY)
     }

@@ -31,7 +31,8 @@ pub trait LedgerStore {
     }
 }
 
-/// A ledger that ends with the process. That is safe only if the party's identity does too.
+/// A [`LedgerStore`] in memory, which is lost when the process ends. It is safe only if the party's
+/// identity is never used after that, as in a test.
 #[derive(Debug)]
 pub struct MemoryLedgerStore(Mutex<Ledger>);
 

@@ -13,8 +13,12 @@ use crate::{Descriptor, Error, Identity, Submission, Sum};
 
 /// The aggregator of one round. It keeps one masked vector, the running sum, and no submission.
 ///
-/// A refused message changes nothing, so the round goes on without it, and a repeated one is
-/// harmless. After a restart, give a new aggregator the same messages again.
+/// It is safe to retry any of its methods. A refused message changes nothing, so the round goes on
+/// without it, and a repeated message is harmless.
+///
+/// After a restart, make a new aggregator from the same descriptor, and repeat the earlier calls in
+/// their order. In particular, call [`propose`](Self::propose) after the same submissions and
+/// receipts as before: later ones could change the list, and members vote for only one.
 pub struct Aggregator {
     descriptor: Descriptor,
     identity: Identity,
@@ -66,8 +70,9 @@ impl Aggregator {
     ///
     /// # Errors
     ///
-    /// If it is damaged, forged, for another descriptor, or a client's second, or is new after the
-    /// list is proposed. The same submission again only gives its shares again.
+    /// If it is damaged, forged or for another descriptor, or if its client has sent a different one.
+    /// Once the list is proposed, also if the submission is not in the running sum. One that is
+    /// already in the running sum is no error: it isn't added again, and its shares are returned.
     pub fn receive(&mut self, submission: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
         let submission = Submission::from_bytes(submission)?;
         let client = submission.verify(&self.descriptor)?;
@@ -97,9 +102,9 @@ impl Aggregator {
         Ok(())
     }
 
-    /// Closes the round to clients, and gives the proposal to send to every member. It lists the
-    /// submissions that are held by all of the 2c + 1 members who hold the most. Later calls give the
-    /// same proposal.
+    /// Closes the round to clients, and returns the *proposal* to send to every member. It takes the
+    /// 2c + 1 members who have opened the most shares, and lists the submissions whose shares they
+    /// have all opened. Later calls return the same proposal.
     ///
     /// # Errors
     ///
@@ -114,7 +119,8 @@ impl Aggregator {
         Ok(self.descriptor.sign(&self.identity, &Proposal { list })?.to_bytes())
     }
 
-    /// The clients who are in the running sum, but whom the proposed list omits.
+    /// The clients who are in the running sum but not in the proposed list, as places in the
+    /// [roster](crate::Group::client_ids). Pass their submissions to [`take_out`](Self::take_out).
     pub fn omitted(&self) -> Vec<usize> {
         let Some((list, _)) = &self.proposed else { return Vec::new() };
         self.entries().filter(|entry| !list.contains(entry)).map(|(client, _)| client).collect()
@@ -180,9 +186,9 @@ impl Aggregator {
     ///
     /// # Errors
     ///
-    /// If there are fewer than c + 1 answers, or an omitted client is not taken out, mend that and
-    /// try again. [`Error::AnswersDisagree`] and [`Error::WrongMask`] mean that some party cheated,
-    /// and don't show which: the round is lost.
+    /// If there are fewer than c + 1 answers, or an omitted client is not taken out, put that right
+    /// and try again. [`Error::AnswersDisagree`] and [`Error::WrongMask`] mean that some party cheated,
+    /// and don't show which. After those, or [`Error::NoWeight`], the round is lost.
     pub fn finish(&self) -> Result<Sum, Error> {
         let (descriptor, (list, _)) = (&self.descriptor, self.proposed()?);
         if let Some(&client) = self.omitted().first() {

@@ -19,8 +19,8 @@ pub struct Client {
     identity: Identity,
 }
 
-/// A client's submission, and what was done to its vector. Only the bytes are for the aggregator:
-/// the counts say something about the vector.
+/// A client's submission, and what was done to its vector. Send the aggregator only the bytes, because
+/// the other results say something about the vector.
 pub struct Submitted {
     bytes: Vec<u8>,
     clipped: usize,
@@ -28,29 +28,30 @@ pub struct Submitted {
 }
 
 impl Client {
-    /// The client with this `identity`. `model` is what it was given to start from, in the form that
-    /// [`Descriptor::new`] took.
+    /// The client with this `identity`. `model` is the model that it was given to start from, as the
+    /// same bytes that the aggregator passed to [`Descriptor::new`].
     ///
     /// # Errors
     ///
-    /// If it is not in the roster, or the round is for another model.
+    /// If it is not in the roster, or the round is for another model. Retrying is safe.
     pub fn new(descriptor: &Descriptor, identity: &Identity, model: &[u8]) -> Result<Self, Error> {
         descriptor.group().client(identity.id())?;
         descriptor.check_model(model)?;
         Ok(Self { descriptor: descriptor.clone(), identity: identity.clone() })
     }
 
-    /// Masks `input`, once `ledger` has stored the round and any privacy that it costs.
+    /// Records the round, and any privacy that it costs, in `ledger`. Then masks `input`, and returns
+    /// the submission for the aggregator.
     ///
     /// A client submits once in a round. If the submission may be lost, send the same bytes again.
     ///
     /// # Errors
     ///
-    /// If the input has a wrong length, a NaN, or an integer or a weight out of bounds, nothing is
-    /// stored and a mended one can follow. The ledger refuses a round that is not after the last, or
-    /// is past the budget. If the store fails, retrying is safe, but may find the round used.
-    ///
-    /// The aggregator sees who drops out, so dropping out over bad input tells it of that input.
+    /// - The input has a wrong length, a NaN, or an integer or a weight out of bounds. Nothing is
+    ///   recorded, so correct it and call again. The aggregator sees who drops out, so a client that
+    ///   gives up here tells it something about the input.
+    /// - The round is not after the client's last, or is past its budget. Retrying won't help.
+    /// - The store fails. Retrying is safe, but the round may have been recorded as used.
     pub fn submit<S: LedgerStore + ?Sized, R: CryptoRng + ?Sized>(
         &self,
         input: Input<'_>,

@@ -31,7 +31,7 @@ enum Stage {
 }
 
 impl Member {
-    /// Joins the round, once `ledger` has stored its descriptor. That closes all earlier rounds.
+    /// Records the round in `ledger`, and joins it. The member can then never vote in an earlier round.
     ///
     /// # Errors
     ///
@@ -53,7 +53,7 @@ impl Member {
     /// # Errors
     ///
     /// If a client of the roster didn't seal it for this member under this descriptor, if it is from
-    /// a client's second submission, or if the member has voted. The round goes on without it.
+    /// a client's second submission, or if the member has voted. Nothing changes, so retrying is safe.
     pub fn accept_share(&mut self, share: &[u8]) -> Result<(), Error> {
         if !matches!(self.stage, Stage::Collecting) {
             return Err(Error::OutOfTurn { reason: "this member has voted, and takes no shares" });
@@ -68,11 +68,11 @@ impl Member {
         if *first == id { Ok(()) } else { Err(Error::SecondSubmission { client }) }
     }
 
-    /// Tells the aggregator whose shares the member has opened so far.
+    /// The *receipt*, a message that tells the aggregator whose shares the member has opened so far.
     ///
     /// # Errors
     ///
-    /// If the member has answered, and so has wiped them.
+    /// If the member has answered, and so has wiped them. Retrying won't help.
     pub fn receipt(&self) -> Result<Vec<u8>, Error> {
         if matches!(self.stage, Stage::Answered { .. }) {
             return Err(Error::OutOfTurn {
@@ -83,8 +83,8 @@ impl Member {
         Ok(self.descriptor.sign(&self.identity, &Receipt { list })?.to_bytes())
     }
 
-    /// Signs the aggregator's list of clients, once `ledger` has stored it. The member signs no
-    /// other list in this round, ever. The same proposal again gets the same vote.
+    /// Records the proposed list of clients in `ledger`, and returns the *vote*, a signature on that
+    /// list. The member never signs another list in this round. The same proposal gets the same vote.
     ///
     /// # Errors
     ///
@@ -111,8 +111,8 @@ impl Member {
         Ok(self.descriptor.sign(&self.identity, &Vote { list })?.to_bytes())
     }
 
-    /// Seals the sum of the listed shares to the aggregator, and wipes every share. The same quorum
-    /// again gets the same answer.
+    /// Returns the *answer*, which is the sum of the listed clients' shares, sealed to the aggregator.
+    /// It then wipes every share. A later call returns the same answer.
     ///
     /// # Errors
     ///

@@ -10,11 +10,11 @@ use super::Ledger;
 use crate::multi_client::Epoch;
 use crate::multi_client::noisy_token::Query;
 
-/// Why one noisy token of several was not issued. It cost nothing.
+/// Why the owner refused one noisy token of a request. No device was charged for that token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refusal {
-    /// It would leave too small a group, as an exact token would.
+    /// With the keys already issued, it would open the sum of fewer devices than the policy allows.
     #[error(transparent)]
     Policy(#[from] Error),
     /// It would take a device past its budget.
