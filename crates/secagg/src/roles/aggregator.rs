@@ -1,7 +1,7 @@
 //! The aggregator: it relays every message, keeps a running sum, and unmasks it at the end.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use envelope::Envelope;
@@ -25,6 +25,8 @@ pub struct Aggregator {
     sum: Vec<u32>,
     /// The submissions in `sum`, by client: each one's id and digest.
     summed: BTreeMap<usize, (SetupId, [u8; 32])>,
+    /// The digests of the submissions that were in `sum`, so that a repeat of one is still harmless.
+    taken_out: BTreeSet<[u8; 32]>,
     /// The list, once it is proposed, and its hash.
     proposed: Option<(List, [u8; 32])>,
     // These three are by member.
@@ -48,6 +50,7 @@ impl Aggregator {
             identity: identity.clone(),
             sum: vec![0; descriptor.packing.residues()],
             summed: BTreeMap::new(),
+            taken_out: BTreeSet::new(),
             proposed: None,
             receipts: BTreeMap::new(),
             votes: BTreeMap::new(),
@@ -70,13 +73,13 @@ impl Aggregator {
     ///
     /// # Errors
     ///
-    /// If it is damaged, forged or for another descriptor, or if its client has sent a different one.
-    /// Once the list is proposed, also if the submission is not in the running sum. One that is
-    /// already in the running sum is no error: it isn't added again, and its shares are returned.
+    /// If it is damaged, forged or for another descriptor, if its client has sent a different one, or
+    /// if it first arrives after the list is proposed. A submission that was received before is no
+    /// error: it isn't added again, and its shares are returned again.
     pub fn receive(&mut self, submission: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
         let submission = Submission::from_bytes(submission)?;
         let client = submission.verify(&self.descriptor)?;
-        if !self.holds(client, &submission)? {
+        if !self.holds(client, &submission)? && !self.taken_out.contains(&submission.digest()) {
             if self.proposed.is_some() {
                 let reason = "the list is proposed, and this submission is not in it";
                 return Err(Error::OutOfTurn { reason });
@@ -139,6 +142,7 @@ impl Aggregator {
         if self.holds(client, &submission)? && !listed {
             subtract_from(&mut self.sum, &submission.contents.residues);
             self.summed.remove(&client);
+            self.taken_out.insert(submission.digest());
         }
         Ok(())
     }

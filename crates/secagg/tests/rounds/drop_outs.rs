@@ -63,6 +63,10 @@ fn a_client_whose_shares_are_lost_is_taken_out() {
     for submission in spool.iter().chain(&spool) {
         round.aggregator.take_out(submission).unwrap();
     }
+    // To send a restarted member its shares, the aggregator goes through all that it has kept.
+    for submission in &spool {
+        assert_eq!(round.aggregator.receive(submission).unwrap().len(), 4);
+    }
     assert_eq!(round.aggregator.finish().unwrap().integers(), [0b111]);
 }
 
