@@ -11,8 +11,6 @@ use zeroize::Zeroizing;
 
 /// A file up to this size is read in one call. A larger one is streamed, so it is in memory once.
 const SMALL: usize = 16 << 20;
-/// The largest file of certificates.
-pub(crate) const MAX_PEM_LEN: usize = 1 << 20;
 
 /// Reads the one object in a file or a pipe. A file of another kind is refused by that kind's name.
 pub(crate) fn load<T: Stored>(path: &Path) -> Result<T> {

@@ -16,6 +16,7 @@ mod login;
 mod output;
 mod printer;
 mod sensors;
+mod trust;
 
 use std::process::ExitCode;
 

@@ -1,9 +1,8 @@
-//! What the client and the server take from the machine: its clock, its files and TLS.
+//! What the client and the server take from the machine: its clock and its files.
 
 use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::SystemTime;
 
 use fe_core::Stored;
@@ -14,11 +13,6 @@ use crate::protocol::server_keys::ServerKeys;
 /// Seconds since 1970.
 pub(crate) fn now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs())
-}
-
-#[allow(deprecated, reason = "ring lacks a post-quantum key exchange, but needs only a C compiler")]
-pub(crate) fn tls_provider() -> Arc<rustls::crypto::CryptoProvider> {
-    rustls::crypto::ring::default_provider().into()
 }
 
 pub(crate) fn in_file(path: &Path, cause: impl Display) -> Error {

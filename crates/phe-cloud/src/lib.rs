@@ -40,8 +40,3 @@ pub mod prelude {
 
 #[cfg(feature = "serde")]
 fe_core::serde_via_stored!(Card);
-
-#[allow(deprecated, reason = "ring lacks a post-quantum key exchange, but needs only a C compiler")]
-fn tls_provider() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
-    rustls::crypto::ring::default_provider().into()
-}

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use phe_cloud::{Client, ClientOptions, Directory, Error, KeyFile};
 use platform::console::{Failure, InFile, Result};
 
-use crate::failure::Refused;
-use crate::input::{MAX_PEM_LEN, load};
+use crate::input::load;
 use crate::printer::Printer;
+use crate::trust::{Trust, refused_by};
 
 /// A connected user.
 pub(super) struct Session {
@@ -48,13 +48,9 @@ struct Connection {
     /// The public key of the operator who signed it
     #[arg(long, value_name = "FILE", env = "KEYHOLE_OPERATOR")]
     operator: PathBuf,
-    /// The authority that signed the server's certificate, if it isn't a public one
-    #[arg(long, value_name = "PEM", env = "KEYHOLE_SERVER_CA")]
-    server_ca: Option<PathBuf>,
-    /// Allow an http:// URL beyond loopback
-    #[arg(long)]
-    allow_plain_http: bool,
-    /// The key file is a copy: refuse whatever would leave the original behind
+    #[command(flatten)]
+    trust: Trust,
+    /// The key file is a copy: refuse to make or delete streams, or to change keys or grants
     #[arg(long)]
     copy: bool,
 }
@@ -82,11 +78,11 @@ impl Connection {
             }
             verified => verified.in_file(&self.directory),
         }?;
-        let mut options =
-            ClientOptions::new().with_plain_http(self.allow_plain_http).with_keep_keys(self.copy);
-        if let Some(path) = &self.server_ca {
-            let pem = platform::fs::read(path, MAX_PEM_LEN).in_file(path)?;
-            options = options.with_authority(&pem[..]);
+        let mut options = ClientOptions::new()
+            .with_plain_http(self.trust.allow_plain_http)
+            .with_keep_keys(self.copy);
+        if let Some(pem) = self.trust.authority_for(&self.server)? {
+            options = options.with_authority(pem);
         }
         let keys = KeyFile::open(&self.keys)?;
         let (name, rng) = (keys.card().name().to_owned(), &mut rand::rng());
@@ -101,9 +97,7 @@ impl Connection {
         let (keys, directory) = (self.keys.display(), self.directory.display());
         match error {
             Error::Refused { .. } | Error::Unreachable(_) | Error::BadReply(_) => {
-                // A URL may hold a password for a proxy.
-                let server = self.server.rsplit('@').next().unwrap_or_default();
-                Refused(format!("{server}: {text}")).into()
+                refused_by(&self.server, text)
             }
             Error::UnknownStream(stream) => format!(
                 "{keys}: it has no stream {stream:?}; to read another user's, give --owner NAME"
@@ -112,12 +106,6 @@ impl Connection {
             Error::UnknownUser(name) => format!("{directory}: it lists no user {name:?}").into(),
             Error::Identity(_) => format!("{directory}: {text}").into(),
             Error::NotAllowed(_) if text.contains("key file") => format!("{keys}: {text}").into(),
-            Error::NotAllowed(_) if text.contains("plain HTTP") => {
-                format!("{text}, or give --allow-plain-http").into()
-            }
-            Error::NotAllowed(_) if text.starts_with("the authority") => {
-                format!("{}: {text}", self.server_ca.clone().unwrap_or_default().display()).into()
-            }
             _ => text.into(),
         }
     }

@@ -40,6 +40,14 @@ impl Party {
         fs::copy(self.path(name), to.path(name)).unwrap();
     }
 
+    /// Makes `chain.pem` and `key.pem` for a server on loopback, and hands the first to a client.
+    pub(crate) fn certify(&self, client: &Self) {
+        let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        self.write("chain.pem", made.cert.pem());
+        self.write("key.pem", made.signing_key.serialize_pem());
+        self.send("chain.pem", client);
+    }
+
     /// The names in the folder, hidden ones too.
     pub(crate) fn files(&self) -> BTreeSet<String> {
         let entries = fs::read_dir(self.folder.path()).unwrap();

@@ -1,16 +1,14 @@
 //! Requests over HTTP.
 
-use std::net::IpAddr;
-use std::thread;
 use std::time::Duration;
+use std::{fmt, thread};
 
+use service::client::{Endpoint, without_password};
 use ureq::Agent;
+use ureq::http::StatusCode;
 use ureq::http::header::RETRY_AFTER;
-use ureq::http::{StatusCode, Uri};
-use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig, parse_pem};
 
 use crate::error::{Error, Result};
-use crate::host::tls_provider;
 use crate::protocol::limits::MAX_REPLY_LEN;
 use crate::protocol::messages::Request;
 
@@ -58,44 +56,23 @@ impl Default for ClientOptions {
     }
 }
 
-/// The way to one server. It holds no secret, and threads can share it.
-#[derive(Clone, Debug)]
+/// Carries requests to one server over HTTP. Threads can share it, and every call blocks.
+#[derive(Clone)]
 pub struct Client {
     pub(crate) agent: Agent,
     url: String,
 }
 
 impl Client {
-    /// A client of the server at `url`. It sends nothing yet.
+    /// Makes a client of the server at `url`, such as `https://login.example`. It sends nothing yet.
     ///
     /// # Errors
     ///
     /// [`Error::Invalid`], if the URL isn't HTTPS or loopback, or the authority has no certificate.
     pub fn new(url: &str, options: &ClientOptions) -> Result<Self> {
-        let uri: Uri = url.parse().unwrap_or_default();
-        let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-        let loopback = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
-        match uri.scheme_str() {
-            Some("https") => {}
-            Some("http") if loopback || options.allow_plain_http => {}
-            Some("http") => {
-                let rule = format!("{url} is plain HTTP beyond loopback: use https://");
-                return Err(Error::Invalid(rule));
-            }
-            _ => return Err(Error::Invalid(format!("{url:?} is not an http:// or https:// URL"))),
-        }
-        let mut tls = TlsConfig::builder().unversioned_rustls_crypto_provider(tls_provider());
-        if let Some(pem) = &options.authority {
-            tls = tls.root_certs(RootCerts::new_with_certs(&certificates(pem)?));
-        }
-        let config = Agent::config_builder()
-            .tls_config(tls.build())
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_global(Some(options.timeout));
-        // A proxy that the environment names can't reach this machine's loopback.
-        let config = if loopback { config.proxy(None) } else { config };
-        Ok(Self { agent: config.build().new_agent(), url: url.trim_end_matches('/').into() })
+        let endpoint = Endpoint::new(url, options.authority.as_deref(), options.allow_plain_http);
+        let agent = endpoint.map_err(Error::invalid)?.agent(options.timeout);
+        Ok(Self { agent, url: url.trim_end_matches('/').into() })
     }
 
     /// Sends a request, and gives the reply's status and body. Use it with a [`Device`] that you store
@@ -103,11 +80,12 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// [`Error::Unreachable`], if no whole reply came. The request may have arrived.
+    /// [`Error::Unreachable`], if no whole reply came. The request may have arrived. It is safe to send
+    /// an enrolment again, and to begin a new login.
     ///
     /// [`Device`]: crate::Device
     pub fn send(&self, request: &Request) -> Result<(u16, Vec<u8>)> {
-        let failed = |fault: ureq::Error| Error::Unreachable(format!("{}: {fault}", self.url));
+        let failed = |fault: ureq::Error| Error::Unreachable(fault.to_string());
         let post = || {
             let post = self.agent.post(format!("{}{}", self.url, request.route));
             post.content_type("application/octet-stream").send(request.body()).map_err(failed)
@@ -126,18 +104,8 @@ impl Client {
     }
 }
 
-fn certificates(pem: &[u8]) -> Result<Vec<Certificate<'static>>> {
-    let mut found = Vec::new();
-    for item in parse_pem(pem) {
-        match item {
-            Ok(PemItem::Certificate(certificate)) => found.push(certificate),
-            Ok(_) => {}
-            Err(fault) => return Err(Error::Invalid(format!("the authority: {fault}"))),
-        }
-    }
-    if found.is_empty() {
-        Err(Error::invalid("the authority has no PEM certificate"))
-    } else {
-        Ok(found)
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Client({})", without_password(&self.url))
     }
 }

@@ -59,12 +59,11 @@ impl ServerOptions {
     /// The defaults, with the folder of `keys` that the operator made, and a `database`: the path of
     /// an SQLite file, which is made if need be, or a `postgres://` URL.
     pub fn new(keys: impl Into<PathBuf>, database: impl Into<OsString>) -> Self {
-        let provider = host::tls_provider();
-        let mut http = http::Options::new(MAX_REQUEST_LEN as u32, provider.clone());
+        let mut http = http::Options::new(MAX_REQUEST_LEN as u32);
         http.rate_limit = NonZeroU32::new(DEFAULT_RATE_LIMIT);
         Self {
             keys: keys.into(),
-            store: StoreOptions::new(database, provider),
+            store: StoreOptions::new(database),
             http,
             page: None,
             issuer: None,

@@ -128,3 +128,31 @@ fn a_refusal_is_reported_as_one_short_printable_line() {
     assert_eq!(text(403, b"no\x1b[2J\n"), "the server refused the request: no [2J (HTTP 403)");
     assert!(text(400, &[b'a'; 9000]).len() < 400);
 }
+
+#[test]
+fn a_client_takes_any_timeout() {
+    let world = World::new();
+    let options = ClientOptions::new().with_timeout(Duration::MAX);
+    let client = Client::new(world.servers[0].url(), &options).unwrap();
+    confirm(&client, &mut applicant(&world.invite("alice"))).unwrap();
+}
+
+#[test]
+fn a_damaged_authority_is_refused_before_any_request() {
+    let pem = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+    let refused = Client::new("https://127.0.0.1", &ClientOptions::new().with_authority(pem));
+    assert!(message(refused).contains("damaged"));
+}
+
+#[test]
+fn a_password_in_the_url_is_never_shown() {
+    let world = World::new();
+    // The server speaks no TLS, so the request fails.
+    let client = client(&world.servers[0].url().replace("http://", "https://user:hunter2@"));
+    let failure = message(confirm(&client, &mut applicant(&world.invite("alice"))));
+    let refusal = |url: &str| message(Client::new(url, &ClientOptions::new()));
+    let [plain, other] = ["http://u:hunter2@login.test", "u:hunter2@login.test"].map(refusal);
+    for text in [failure, format!("{client:?}"), plain, other] {
+        assert!(!text.contains("hunter2"), "{text}");
+    }
+}

@@ -3,12 +3,10 @@
 use std::fmt::{self, Display};
 use std::io;
 use std::net::SocketAddr;
-use std::num::{NonZeroU32, NonZeroU64};
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use service::http::Network;
-use service::program::{Log, Signals, announce};
+use service::program::{Flags, Log, Signals, announce};
 
 use super::{Server, ServerOptions, back_up};
 use crate::{Directory, Error, Stored};
@@ -25,27 +23,9 @@ pub struct Args {
     #[arg(long, value_name = "FILE|URL", default_value = "keyhole-cloud.db")]
     #[arg(env = "KEYHOLE_DATABASE", hide_env_values = true)]
     database: String,
-    /// The authority that signed PostgreSQL's certificate, if it isn't a public one
-    #[arg(long, value_name = "PEM")]
-    database_ca: Option<PathBuf>,
-    /// How long PostgreSQL has to answer one statement
-    #[arg(long, value_name = "SECONDS", default_value = "15")]
-    database_timeout: NonZeroU64,
-    /// Copy the SQLite database, which may be in use, to this new file, and don't serve
-    #[arg(long, value_name = "FILE")]
-    backup: Option<PathBuf>,
     /// The address and port; port 0 takes a free one
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7420")]
     listen: SocketAddr,
-    /// Serve HTTPS with this certificate chain
-    #[arg(long, value_name = "PEM", requires = "tls_key")]
-    tls_cert: Option<PathBuf>,
-    /// The certificate's private key
-    #[arg(long, value_name = "PEM", requires = "tls_cert")]
-    tls_key: Option<PathBuf>,
-    /// Listen beyond loopback with no TLS, as behind a proxy that adds it
-    #[arg(long)]
-    allow_plain_http: bool,
     /// Serve only the users in this signed directory
     #[arg(long, value_name = "FILE", requires = "operator")]
     directory: Option<PathBuf>,
@@ -64,12 +44,8 @@ pub struct Args {
     /// The requests that one address, or one IPv6 /64, may make in a minute
     #[arg(long, value_name = "N")]
     rate_limit: Option<NonZeroU32>,
-    /// Believe X-Forwarded-For from this address or network, such as 10.0.0.0/8; may be repeated
-    #[arg(long, value_name = "ADDRESS[/BITS]")]
-    trusted_proxy: Vec<Network>,
-    /// The least level that is logged: error, warn or info
-    #[arg(long, value_name = "LEVEL", default_value = "info")]
-    log: tracing::Level,
+    #[command(flatten)]
+    flags: Flags,
     /// Whether to print the URL inside a JSON object.
     #[arg(skip)]
     pub json: bool,
@@ -84,18 +60,17 @@ impl fmt::Debug for Args {
 
 /// Serves until a signal comes, or makes a backup. Serving takes over the process's log and signals.
 pub fn run(args: Args) -> Result<(), Error> {
-    if let Some(copy) = &args.backup {
-        return back_up(&args.database_options(), copy);
+    if let Some(copy) = &args.flags.backup {
+        return back_up(&args.basic_options(), copy);
     }
     let failed = |fault: io::Error| Error::Server(fault.to_string());
-    let _log = Log::start(args.log).map_err(failed)?;
+    let _log = Log::start(args.flags.log).map_err(failed)?;
     // The handlers come first, so that a signal is never fatal once the URL is out.
     let served = Signals::catch().map_err(failed)?.run(move || {
         let json = args.json;
         let server = Server::start(&args.options()?)?;
         tracing::info!(target: TARGET, url = server.url(), "listening");
-        let url = server.url();
-        announce(&if json { format!(r#"{{"url": "{url}"}}"#) } else { url.into() });
+        announce(server.url(), json);
         Ok::<_, Error>(server)
     });
     served.map_err(failed)??;
@@ -104,22 +79,19 @@ pub fn run(args: Args) -> Result<(), Error> {
 }
 
 impl Args {
-    fn database_options(&self) -> ServerOptions {
-        let timeout = Duration::from_secs(self.database_timeout.get());
-        let mut options = ServerOptions::new(&self.database).with_database_timeout(timeout);
-        options.store.authority.clone_from(&self.database_ca);
+    /// Those that need no file to be read.
+    fn basic_options(&self) -> ServerOptions {
+        let mut options = ServerOptions::new(&self.database).with_address(self.listen);
+        self.flags.apply(&mut options.store, &mut options.http);
         options
     }
 
     fn options(self) -> Result<ServerOptions, Error> {
-        let options = self.database_options().with_address(self.listen);
-        let mut options = options.with_plain_http(self.allow_plain_http);
-        options.http.tls = self.tls_cert.zip(self.tls_key);
+        let mut options = self.basic_options();
         options.http.rate_limit = self.rate_limit;
         options.quotas.streams = self.max_streams;
         options.quotas.readings = self.max_readings;
         options.quotas.groups = self.max_groups;
-        options.http.trusted_proxies = self.trusted_proxy;
         if let Some((directory, operator)) = self.directory.zip(self.operator) {
             let verified = Directory::verify(&load(&directory)?, &load(&operator)?);
             options.directory = Some(verified.map_err(|fault| in_file(&directory, &fault))?);

@@ -24,18 +24,13 @@ pub struct ServerOptions {
     pub(super) quotas: Quotas,
 }
 
-// The provider of cryptography is a trait object, which hides that it never changes.
-impl std::panic::UnwindSafe for ServerOptions {}
-impl std::panic::RefUnwindSafe for ServerOptions {}
-
 impl ServerOptions {
     /// The defaults, with this `database`: the path of an SQLite file, which is made if need be, or
     /// a `postgres://` URL.
     pub fn new(database: impl Into<OsString>) -> Self {
-        let provider = crate::tls_provider();
         Self {
-            store: StoreOptions::new(database, provider.clone()),
-            http: http::Options::new(MAX_MESSAGE_LEN as u32, provider),
+            store: StoreOptions::new(database),
+            http: http::Options::new(MAX_MESSAGE_LEN as u32),
             directory: None,
             quotas: Quotas::default(),
         }

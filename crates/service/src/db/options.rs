@@ -3,10 +3,7 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
-
-use rustls::crypto::CryptoProvider;
 
 use crate::error::{Error, Result};
 
@@ -19,8 +16,6 @@ pub struct StoreOptions {
     /// The PEM file of the certificates that PostgreSQL's must lead to, in place of the public
     /// authorities.
     pub authority: Option<PathBuf>,
-    /// The cryptography behind TLS. The process's default is never used.
-    pub provider: Arc<CryptoProvider>,
     /// How long PostgreSQL has to answer one statement. On either database, a transaction waits for
     /// a lock for two thirds of this.
     pub timeout: Duration,
@@ -33,9 +28,9 @@ pub(super) enum Location<'a> {
 
 impl StoreOptions {
     /// The defaults, for this database.
-    pub fn new(database: impl Into<OsString>, provider: Arc<CryptoProvider>) -> Self {
+    pub fn new(database: impl Into<OsString>) -> Self {
         let timeout = Duration::from_secs(15);
-        Self { database: database.into(), authority: None, provider, timeout }
+        Self { database: database.into(), authority: None, timeout }
     }
 
     /// The database's name for a message. A URL may hold a password, so it is left out.

@@ -5,7 +5,6 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::{Db, Lock, Rows, Schema, Store, StoreOptions};
-use crate::tests::provider;
 use crate::{Error, Result, lock, params};
 
 const STEPS: [&str; 2] = [
@@ -14,7 +13,7 @@ const STEPS: [&str; 2] = [
 ];
 
 fn open(folder: &TempDir, version: usize, fresh_id: u8) -> Result<Store> {
-    let mut options = StoreOptions::new(folder.path().join("db"), provider());
+    let mut options = StoreOptions::new(folder.path().join("db"));
     options.timeout = Duration::from_millis(30);
     let schema = Schema { version_table: "about", migrations: &STEPS[..version], lock: Lock(0) };
     Store::open(&options, schema, [fresh_id; 16])

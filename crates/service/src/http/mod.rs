@@ -79,7 +79,7 @@ impl Listener {
 fn acceptor(options: &Options) -> Result<Option<TlsAcceptor>> {
     let Some((chain, key)) = &options.tls else { return Ok(None) };
     let (certificates, secret) = (pem::certificates(chain)?, pem::private_key(key)?);
-    let config = ServerConfig::builder_with_provider(options.provider.clone())
+    let config = ServerConfig::builder_with_provider(crate::tls_provider())
         .with_safe_default_protocol_versions()
         .and_then(|config| config.with_no_client_auth().with_single_cert(certificates, secret));
     let blame = |fault| match fault {

@@ -4,10 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::Arc;
 use std::time::Duration;
-
-use rustls::crypto::CryptoProvider;
 
 /// Where a server listens, and its limits.
 #[derive(Clone, Debug)]
@@ -17,8 +14,6 @@ pub struct Options {
     pub address: SocketAddr,
     /// The PEM files of a certificate chain and of its private key, for HTTPS.
     pub tls: Option<(PathBuf, PathBuf)>,
-    /// The cryptography behind TLS. The process's default is never used.
-    pub provider: Arc<CryptoProvider>,
     /// Allows listening beyond loopback with no TLS.
     pub allow_plain_http: bool,
     /// How long a handshake, a request's head, or its body may take to arrive.
@@ -37,11 +32,10 @@ pub struct Options {
 
 impl Options {
     /// The defaults, for bodies of up to `max_body_len` bytes.
-    pub fn new(max_body_len: u32, provider: Arc<CryptoProvider>) -> Self {
+    pub fn new(max_body_len: u32) -> Self {
         Self {
             address: (Ipv4Addr::LOCALHOST, 0).into(),
             tls: None,
-            provider,
             allow_plain_http: false,
             read_timeout: Duration::from_secs(30),
             workers: 16,

@@ -4,13 +4,12 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
-use super::provider;
 use crate::http::{Listener, Network, Options, Routes, Server, TEXT};
 
 const LARGE: u32 = 1 << 20;
 
 fn start(change: impl FnOnce(&mut Options)) -> Server {
-    let mut options = Options::new(LARGE, provider());
+    let mut options = Options::new(LARGE);
     options.read_timeout = Duration::from_secs(500);
     change(&mut options);
     let routes = Routes::new(crate::logger!("test")).get("/", TEXT, || Ok("hello".into())).post(

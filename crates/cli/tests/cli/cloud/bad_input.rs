@@ -54,6 +54,7 @@ fn a_wrong_file_or_name_is_named() {
         ("cloud list --operator other.public", ["users:", "other.public"]),
         ("cloud list --server-ca pulse.csv", ["pulse.csv", "no PEM certificate"]),
         ("cloud list --server cloud", ["\"cloud\"", "URL"]),
+        ("cloud list --server u:hunter2@cloud", ["error: \"cloud\"", "URL"]),
         ("cloud sum puls", ["own.keys", "\"puls\""]),
         ("cloud sum pulse --owner alic", ["users", "\"alic\""]),
         ("cloud grant pulse bob", ["users", "\"bob\""]),

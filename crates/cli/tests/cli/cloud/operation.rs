@@ -92,3 +92,16 @@ fn a_server_that_hangs_up_or_does_not_know_the_user_exits_with_4() {
     alice.ok("user new eve --keys eve.keys --card eve.card");
     alice.fails(4, "cloud list --owner alice --keys eve.keys", &["not in this cloud's directory"]);
 }
+
+#[test]
+fn https_works_only_with_the_servers_own_authority() {
+    let (mut site, [mut alice]) = Site::with_users(["alice"]);
+    site.host.certify(&alice);
+    site.serve("cloud.db --tls-cert chain.pem --tls-key key.pem", [&mut alice]);
+    assert!(site.url.starts_with("https://"));
+    alice.fails(4, "cloud list", &["certificate"]);
+    alice.set("KEYHOLE_SERVER_CA", "chain.pem");
+    alice.write("pulse.csv", export(0..10));
+    alice.ok(UPLOAD);
+    assert_eq!(sum(&alice, ""), expected(0..10));
+}

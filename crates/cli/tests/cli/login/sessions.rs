@@ -78,3 +78,15 @@ fn the_daily_limit_is_a_refusal_and_not_a_verdict() {
     site.accepts(&alice, "probe.json");
     alice.fails(4, &site.at("login try probe.json --device device --json"), &[&site.url]);
 }
+
+#[test]
+fn https_works_only_with_the_servers_own_authority() {
+    let mut site = Site::new();
+    let alice = site.invite("alice");
+    site.host.certify(&alice);
+    site.serve("--database login.db --tls-cert chain.pem --tls-key key.pem");
+    assert!(site.url.starts_with("https://"));
+    alice.ok(&site.at(&format!("{ENROL} --server-ca chain.pem")));
+    alice.fails(4, &site.at("login try probe.json --device device"), &["certificate"]);
+    assert_eq!(site.accepts(&alice, "probe.json --server-ca chain.pem")["sub"], "alice");
+}

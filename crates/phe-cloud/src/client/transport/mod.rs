@@ -3,16 +3,13 @@
 mod options;
 mod retry;
 
-use std::net::IpAddr;
-use std::time::Duration;
-
 use envelope::{Id, Route, SigningKey};
 use fe_core::stored::Kind;
 use fe_core::{SetupId, Stored};
 use rand::{CryptoRng, RngExt};
+use service::client::Endpoint;
+use ureq::http::Response;
 use ureq::http::header::RETRY_AFTER;
-use ureq::http::{Response, Uri};
-use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Body};
 
 pub use self::options::ClientOptions;
@@ -23,7 +20,6 @@ use crate::protocol::limits::{MAX_MESSAGE_LEN, at_most};
 use crate::protocol::messages::{DEPLOYMENT_ROUTE, Reply, Request};
 use crate::protocol::signed::{Signed, now};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The longest body that nginx lets through by default.
 const PROXY_BODY_LEN: usize = 1 << 20;
 const MAX_REASON_LEN: usize = 300;
@@ -37,29 +33,10 @@ pub(crate) struct Transport {
 
 impl Transport {
     pub(crate) fn connect(url: &str, options: &ClientOptions) -> Result<Self> {
-        let uri = url.parse::<Uri>().unwrap_or_default();
-        let (Some(scheme @ ("http" | "https")), Some(host)) = (uri.scheme_str(), uri.host()) else {
-            return Err(Error::NotAllowed(format!("{url:?} is not an http:// or https:// URL")));
-        };
-        let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-        let local = host == "localhost" || address.is_ok_and(|address| address.is_loopback());
-        if scheme == "http" && !local && !options.allow_plain_http {
-            return Err(Error::NotAllowed(format!(
-                "{url} is plain HTTP beyond loopback: use https://"
-            )));
-        }
-        let mut config = Agent::config_builder()
-            .tls_config(tls(options.authority.as_deref())?)
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .timeout_global(Some(options.timeout));
-        // ureq takes a proxy from the environment, and makes no exception for this host.
-        if local {
-            config = config.proxy(None);
-        }
+        let endpoint = Endpoint::new(url, options.authority.as_deref(), options.allow_plain_http)
+            .map_err(|misuse| Error::NotAllowed(misuse.to_string()))?;
         let mut transport = Self {
-            agent: config.build().new_agent(),
+            agent: endpoint.agent(options.timeout),
             url: url.trim_end_matches('/').into(),
             retries: options.retries,
             deployment: SetupId::NONE,
@@ -108,24 +85,6 @@ impl Transport {
     fn attempt<T: Codec>(&self, route: &str, signed: &[u8]) -> Result<T, Failure> {
         read(self.agent.post(format!("{}{route}", self.url)).send(signed))
     }
-}
-
-fn tls(authority: Option<&[u8]>) -> Result<TlsConfig> {
-    let config = TlsConfig::builder().unversioned_rustls_crypto_provider(crate::tls_provider());
-    let Some(pem) = authority else {
-        return Ok(config.build());
-    };
-    let mut roots = Vec::new();
-    for item in parse_pem(pem) {
-        let item = item.map_err(|fault| Error::NotAllowed(format!("the authority: {fault}")))?;
-        if let PemItem::Certificate(certificate) = item {
-            roots.push(certificate);
-        }
-    }
-    if roots.is_empty() {
-        return Err(Error::not_allowed("the authority has no PEM certificate"));
-    }
-    Ok(config.root_certs(RootCerts::new_with_certs(&roots)).build())
 }
 
 fn read<T: Codec>(response: Result<Response<Body>, ureq::Error>) -> Result<T, Failure> {

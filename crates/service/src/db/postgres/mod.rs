@@ -36,7 +36,7 @@ impl Postgres {
     pub(super) fn new(url: &str, options: &StoreOptions) -> Result<Self> {
         let lock_timeout = options.lock_timeout();
         let (hosts, authority) = url::parse(url, options.authority.as_deref(), lock_timeout)?;
-        let tls = trust::client_config(authority.as_deref(), options.provider.clone())?;
+        let tls = trust::client_config(authority.as_deref())?;
         Ok(Self {
             hosts,
             primary: 0.into(),

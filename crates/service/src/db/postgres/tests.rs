@@ -14,7 +14,7 @@ use x509_cert::der::{Decode, Encode};
 use x509_cert::{Certificate, Version};
 
 use super::trust::client_config;
-use crate::tests::provider;
+use crate::tls_provider;
 
 type Authority = CertifiedIssuer<'static, KeyPair>;
 type Change = fn(&mut CertificateParams);
@@ -49,12 +49,12 @@ fn issue(issuer: &Authority, name: &str, key: &KeyPair, change: Change) -> Vec<u
 fn refusal(trusted: &Authority, certificate: &[u8], key: &KeyPair) -> Option<String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, trusted.pem()).unwrap();
-    let client = Arc::new(client_config(Some(file.path()), provider()).unwrap());
+    let client = Arc::new(client_config(Some(file.path())).unwrap());
     let [old, new] = [&rustls::version::TLS12, &rustls::version::TLS13].map(|version| {
         let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
-        let key = provider().key_provider.load_private_key(key).unwrap();
+        let key = tls_provider().key_provider.load_private_key(key).unwrap();
         let own = CertifiedKey::new(vec![CertificateDer::from(certificate.to_vec())], key);
-        let server = ServerConfig::builder_with_provider(provider())
+        let server = ServerConfig::builder_with_provider(tls_provider())
             .with_protocol_versions(&[version])
             .unwrap()
             .with_no_client_auth()

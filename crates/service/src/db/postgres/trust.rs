@@ -30,10 +30,8 @@ use crate::error::{Error, Result};
 use crate::pem;
 
 /// Trusts the certificates in `authority`, or else the public authorities.
-pub(super) fn client_config(
-    authority: Option<&Path>,
-    provider: Arc<CryptoProvider>,
-) -> Result<ClientConfig> {
+pub(super) fn client_config(authority: Option<&Path>) -> Result<ClientConfig> {
+    let provider = crate::tls_provider();
     let verifier = Arc::new(Verifier::new(authority, provider.clone())?);
     let config = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
