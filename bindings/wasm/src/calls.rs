@@ -139,7 +139,7 @@ fn verdict(outcome: &Outcome) -> Next {
     let reason = outcome.name();
     Next::Give(match outcome {
         Outcome::Accepted(token) => json!({ "accepted": true, "token": token.as_str() }),
-        Outcome::Wait { seconds } => {
+        Outcome::Wait { seconds, .. } => {
             json!({ "accepted": false, "reason": reason, "seconds": seconds })
         }
         _ => json!({ "accepted": false, "reason": reason }),

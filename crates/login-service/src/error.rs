@@ -18,7 +18,7 @@ pub enum Error {
     /// A capture can't be used. That costs no try.
     #[error(transparent)]
     Capture(#[from] biometric::cosine::Error),
-    /// Bytes are not the object that they should be.
+    /// Stored bytes are damaged, or hold another kind of object.
     #[error(transparent)]
     Core(#[from] fe_core::Error),
     /// An argument can't work, and the text says why.
@@ -26,6 +26,7 @@ pub enum Error {
     Invalid(String),
     /// A file or folder can't be read or written.
     #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
     File {
         /// The file or folder.
         path: PathBuf,
@@ -38,13 +39,13 @@ pub enum Error {
     /// This address has sent too many requests. Trying again later is safe.
     #[error("the server is limiting requests: {0}")]
     RateLimited(String),
-    /// The server, or something before it, refused the request with no signature.
+    /// The server or a proxy refused the request, with an HTTP status and an unsigned reason.
     #[error("the server refused the request: {0}")]
     Refused(String),
-    /// The server will never take this enrolment.
+    /// The server will never take this enrolment, so ask the operator for a new invitation.
     #[error("{0}")]
     Invitation(InvitationFault),
-    /// The attempt expired, was replaced, or has had its verdict.
+    /// This login took over 120 s, was replaced by a later one, or has had its verdict. Begin another.
     #[error("this login has expired, or another has replaced it: log in again")]
     AttemptClosed,
     /// The reply is not the server's answer to this request.

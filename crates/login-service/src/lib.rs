@@ -24,16 +24,27 @@ pub mod server;
 #[cfg(all(feature = "client", feature = "server"))]
 mod tests;
 
-pub use biometric::cosine::{Capture, Modality, Threshold};
+// What a deployment compares, and how closely it must match.
+pub use biometric::Template;
+pub use biometric::cosine::{Capture, Embedding, Modality, Threshold};
+
+// The device and the operator in folders, which talk to the server over HTTP.
 #[cfg(feature = "client")]
 pub use client::{Client, ClientOptions, DeviceFolder, OperatorFolder};
-pub use device::{Attempt, Device, Outcome, Proved, Step, Token};
-pub use error::{Error, Result};
-pub use fe_core::{Error as CoreError, SetupId, Stored, rand_core};
+
+// What the operator makes, and is told.
 pub use operator::Rotation;
 pub use protocol::account::{Account, DeviceStatus, Revocation};
 pub use protocol::invitation::{Invitation, InvitationFault};
+
+// The device, for a program with its own storage and transport, and how a login ends.
+pub use device::{Attempt, Device, Outcome, Proved, Step, Token};
 pub use protocol::messages::Request;
+
+// Errors and bytes.
+pub use biometric::cosine::Error as CaptureError;
+pub use error::{Error, Result};
+pub use fe_core::{Error as CoreError, FormatError, ReadError, SetupId, Stored, rand_core};
 
 /// The traits whose methods a program calls: `use login_service::prelude::*`.
 pub mod prelude {

@@ -20,9 +20,9 @@ use crate::protocol::trust::{Certificate, Credentials, Succession, Trust, addres
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Rotation {
-    /// The server's keys for signing, sealing and tokens.
+    /// The server's keys, with which it signs replies and tokens, and decrypts requests.
     ServerKeys,
-    /// Those, and the operator's own key.
+    /// The server's keys, and the operator's own key too.
     OperatorKeyToo,
 }
 
@@ -160,7 +160,9 @@ impl Operator {
         reply: &[u8],
     ) -> Result<Account> {
         match self.trust.read_reply(command.digest(), status, reply)?.0 {
-            Answer::Done { account } => Ok(account),
+            Answer::Listed { account } => Ok(account),
+            // A restore names no account.
+            Answer::Done { devices } if devices.is_empty() => Ok(Account { devices: Vec::new() }),
             _ => Err(Error::unexpected_answer()),
         }
     }

@@ -51,7 +51,7 @@ pub(super) struct Unlock {
 #[command(after_help = "Example:
   keyhole login revoke alice --name phone --operator operator --server https://login.example
 
-Session tokens that were issued stay valid until they expire.")]
+Session tokens that were issued stay valid until they expire, and so do unused invitations.")]
 pub(super) struct Revoke {
     #[command(flatten)]
     target: Target,
@@ -136,16 +136,20 @@ fn print(name: &str, account: &Account, printer: Printer) -> Result<()> {
 fn describe(device: &DeviceStatus) -> Result<(Value, String)> {
     let (name, failures, enrolled) = (device.name(), device.failures(), time(device.enrolled())?);
     let last_accepted = device.last_accepted().map(time).transpose()?;
+    let last_copied = device.last_copied().map(time).transpose()?;
+    let copied = last_copied.as_ref().map(|time| format!(", seemed to be a copy at {time}"));
     let line = format!(
-        "\n  {name:?}: enrolled {enrolled}, last accepted {}, {}{}",
+        "\n  {name:?}: enrolled {enrolled}, last accepted {}, {}{}{}",
         last_accepted.as_deref().unwrap_or("never"),
         counted(failures.into(), "failure"),
+        copied.unwrap_or_default(),
         device.revoked().map(|cause| format!(", {cause}")).unwrap_or_default(),
     );
     let object = json!({
         "name": name,
         "enrolled": enrolled,
         "last_accepted": last_accepted,
+        "last_copied": last_copied,
         "failures": failures,
         "revoked": device.revoked().is_some(),
         "invalid_proof": matches!(device.revoked(), Some(Revocation::InvalidProof)),

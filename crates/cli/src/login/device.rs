@@ -62,7 +62,8 @@ impl Enrol {
 #[command(after_help = "Example:
   keyhole login try probe.json --device phone --server https://login.example
 
-It exits with 0 when accepted, 1 when rejected, and 3 when locked, revoked or copied.")]
+It exits with 0 when accepted, 1 when rejected, 3 when locked, revoked or copied,
+and 4 when the server refuses, can't be reached, or makes the device wait.")]
 pub(super) struct Try {
     /// An iris template in JSON, or an embedding in .npy
     capture: PathBuf,

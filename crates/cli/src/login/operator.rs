@@ -18,7 +18,8 @@ use crate::printer::Printer;
   keyhole login init --operator operator --keys keys
   keyhole login init --operator operator --keys keys --embedding 512 --threshold 0.4 --mean mean.npy
 
-A deployment serves irises, unless --embedding is given. It never overwrites keys.")]
+A deployment serves irises, unless --embedding is given. It never overwrites keys.
+The kind of capture, the threshold and the mean can never be changed afterwards.")]
 pub(super) struct Init {
     /// The operator's new folder. Keep it off the server, and back it up
     #[arg(long, value_name = "DIR")]

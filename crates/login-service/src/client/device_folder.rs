@@ -15,7 +15,7 @@ use crate::protocol::invitation::Invitation;
 const FILE: &str = "device.keys";
 
 /// A [`Device`] in a folder. It holds the folder's lock until it is dropped, so that two programs
-/// take turns and never look like a copy. Every call blocks.
+/// that use it take turns, and the server takes neither for a copy. Every call blocks.
 #[derive(Debug)]
 pub struct DeviceFolder {
     device: Device,

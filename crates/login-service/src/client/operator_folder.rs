@@ -35,11 +35,12 @@ pub struct OperatorFolder {
 
 impl OperatorFolder {
     /// Founds a deployment that serves one kind of capture. The operator goes in the folder at `path`,
-    /// and the servers' secrets in the folder `keys`.
+    /// and the servers' secrets in the folder `keys`. The modality and the threshold can never change.
     ///
     /// # Errors
     ///
-    /// If the folders are one, can't be written, or belong to a deployment. Nothing is overwritten.
+    /// If `path` is `keys` or lies inside it, or either can't be written or already belongs to a
+    /// deployment. Nothing is overwritten.
     pub fn init<R: CryptoRng + ?Sized>(
         path: impl AsRef<Path>,
         keys: impl AsRef<Path>,
@@ -122,7 +123,7 @@ impl OperatorFolder {
         if unlocked.devices.is_empty() { Err(no_device(account, None)) } else { Ok(unlocked) }
     }
 
-    /// Revokes the device with this name for good, or else all of the account's devices.
+    /// Revokes the device with this `name` for good. With `None`, it revokes all of the account's devices.
     ///
     /// # Errors
     ///
@@ -136,8 +137,8 @@ impl OperatorFolder {
         rng: &mut R,
     ) -> Result<Account> {
         let all = self.devices(account, client, rng)?.devices;
-        let named = all.iter().filter(|device| name.is_none_or(|name| device.name == name));
-        let devices: Vec<Id> = named.map(|device| device.id).collect();
+        let named = all.iter().filter(|device| name.is_none_or(|name| device.name() == name));
+        let devices: Vec<Id> = named.map(|device| device.record.id).collect();
         if devices.is_empty() {
             return Err(no_device(account, name));
         }
@@ -147,8 +148,8 @@ impl OperatorFolder {
         self.order(Action::Revoke { account: account.into(), devices }, client, rng)
     }
 
-    /// Follows a restore of the server's database: voids every earlier invitation, and repeats every
-    /// revocation that this folder has made. It gives their number.
+    /// Call this after the server's database has been restored from a backup. It voids every earlier
+    /// invitation, repeats every revocation that this folder has made, and gives the number of those.
     ///
     /// # Errors
     ///
@@ -170,8 +171,8 @@ impl OperatorFolder {
     }
 
     /// Adds a file of new server keys to the folder `keys`. A server takes them up when it is
-    /// restarted, and a device at its next login. Invitations and commands name them from now on, so
-    /// those wait for the restart.
+    /// restarted, and a device at its next login. Until that restart, the server refuses the operator's
+    /// commands and new invitations.
     ///
     /// # Errors
     ///

@@ -21,10 +21,43 @@ use crate::protocol::messages::{
 };
 use crate::protocol::trust::{Trust, address};
 
-/// A device's secrets, its counter and the server's keys. It does no I/O and needs no clock.
+/// A device's secrets, its count of logins and the server's public keys. It does no I/O and needs no
+/// clock, so it suits a program with its own storage or HTTP client. Otherwise use `DeviceFolder`.
 ///
-/// The caller stores it where each method says so, and runs one login at a time. A device that is
-/// loaded from older bytes looks to the server like a stolen copy.
+/// Store it whenever a method says so, and run one login at a time. A device that is loaded from older
+/// bytes looks to the server like a stolen copy.
+///
+/// To enrol, call [`Device::enrol`], send [`Device::enrolment_request`], and give the reply to
+/// [`Device::confirm`]. A login takes two requests:
+///
+/// ```
+/// use login_service::rand_core::CryptoRng;
+/// use login_service::{Capture, Device, Outcome, Request, Result, Step};
+///
+/// fn log_in(
+///     device: &mut Device,
+///     capture: &Capture,
+///     save: impl Fn(&Device) -> Result<()>,              // durably, and as a secret
+///     post: impl Fn(&Request) -> Result<(u16, Vec<u8>)>, // gives the status and the body
+///     rng: &mut impl CryptoRng,
+/// ) -> Result<Outcome> {
+///     let (attempt, request) = device.begin(capture, rng)?;
+///     save(device)?;
+///     let (status, reply) = post(&request)?;
+///     let serial = device.key_serial();
+///     let step = device.prove(attempt, status, &reply, rng);
+///     if device.key_serial() != serial {
+///         save(device)?;
+///     }
+///     match step? {
+///         Step::Done(outcome) => Ok(outcome),
+///         Step::Send(proved, request) => {
+///             let (status, reply) = post(&request)?;
+///             device.finish(proved, status, &reply)
+///         }
+///     }
+/// }
+/// ```
 pub struct Device {
     pub(crate) trust: Trust,
     account: String,
@@ -47,24 +80,25 @@ stored!(
     setup = |device| device.trust.deployment
 );
 
-/// A login that waits for the server's coin. It answers one coin, so it can't be cloned or stored.
+/// A login between [`Device::begin`] and [`Device::prove`]. It can't be cloned or stored, because
+/// answering two of the server's random challenges with it would leak the device's secrets.
 pub struct Attempt {
     pub(crate) request: [u8; 32],
     pub(crate) prover: Prover,
 }
 
-/// A login that waits for its verdict.
+/// A login between [`Device::prove`] and [`Device::finish`]. It holds the key that decrypts the token.
 pub struct Proved {
     request: [u8; 32],
     token_key: UnsealingKey,
 }
 
-/// What follows the server's first reply.
+/// What to do after [`Device::prove`].
 #[derive(Debug)]
 pub enum Step {
     /// Send the request, and give its reply to [`Device::finish`].
     Send(Proved, Request),
-    /// The server opened no attempt.
+    /// The server refused to start the login, as when the account is locked. Send nothing more.
     Done(Outcome),
 }
 
@@ -203,7 +237,8 @@ impl Device {
         }
     }
 
-    /// Whether this invitation made the device.
+    /// Whether this invitation made the device. If so, finish this device's enrolment rather than make
+    /// another, since the server may have spent the invitation on it.
     pub fn came_from(&self, invitation: &Invitation) -> bool {
         self.ticket == invitation.ticket.digest()
     }
@@ -223,7 +258,8 @@ impl Device {
         &self.modality
     }
 
-    /// The serial number of the newest server keys that it knows.
+    /// The serial number of the newest server keys that it knows. It rises when the device learns that
+    /// the operator has replaced them.
     pub fn key_serial(&self) -> u64 {
         self.trust.server.serial
     }

@@ -7,7 +7,7 @@ use zeroize::Zeroizing;
 use crate::error::{Error, Result};
 use crate::protocol::messages::Answer;
 
-/// How a login ended. The server signed it, for this very login.
+/// How a login ended. The server signed this answer, and its signature covers this login's request.
 #[derive(Debug)]
 #[non_exhaustive]
 #[must_use]
@@ -20,12 +20,13 @@ pub enum Outcome {
     Locked,
     /// The device can never log in again.
     Revoked,
-    /// The server has seen this counter before, so the device was copied, or restored from a backup.
-    /// Tell the user: a thief may hold the copy.
+    /// A device counts its logins, and the server has seen this count before. So the device was copied,
+    /// or restored from a backup. Tell the user, since a thief may hold the copy.
     Copied,
     /// The device has had its logins for the day, or has left too many unfinished.
+    #[non_exhaustive]
     Wait {
-        /// How long until the server opens another.
+        /// How long until the device may begin another login.
         seconds: u64,
     },
 }

@@ -8,15 +8,22 @@ use fe_core::stored::{choice, records};
 use super::limits::MAX_FAILURES;
 
 records! {
-    /// An account, as a command left it.
+    /// An account's devices, as they were just after one of the operator's commands.
     #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct Account {
         pub(crate) devices: Vec<DeviceStatus>,
     }
 
-    /// One device of an account.
+    /// What the server knows of one device of an account.
     #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct DeviceStatus {
+        pub(crate) record: DeviceRecord,
+        pub(crate) last_copied: Option<u64>,
+    }
+
+    /// What a device's enrolment and verdicts have left.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    pub(crate) struct DeviceRecord {
         pub(crate) id: Id,
         pub(crate) name: String,
         pub(crate) enrolled: u64,
@@ -46,7 +53,7 @@ impl Account {
 
     /// The failures of all its devices together. Revoking a device gives the others no more tries.
     pub fn failures(&self) -> u32 {
-        self.devices.iter().fold(0, |sum, device| sum.saturating_add(device.failures))
+        self.devices.iter().fold(0, |sum, device| sum.saturating_add(device.failures()))
     }
 
     /// Whether it has had five failures, and waits for the operator.
@@ -58,27 +65,34 @@ impl Account {
 impl DeviceStatus {
     /// Its name, which no other device of the account has.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.record.name
     }
 
     /// When it was enrolled, in seconds since 1970.
     pub fn enrolled(&self) -> u64 {
-        self.enrolled
+        self.record.enrolled
     }
 
     /// When it last logged in, if ever, in seconds since 1970.
     pub fn last_accepted(&self) -> Option<u64> {
-        self.last_accepted
+        self.record.last_accepted
+    }
+
+    /// When the server last answered it with [`Outcome::Copied`](crate::Outcome::Copied), if ever, in
+    /// seconds since 1970. Either the device was copied or restored from a backup, or someone replayed
+    /// one of its old requests. Unlocking the account doesn't clear it.
+    pub fn last_copied(&self) -> Option<u64> {
+        self.last_copied
     }
 
     /// Its rejected logins since its last accepted one, or the last unlock.
     pub fn failures(&self) -> u32 {
-        self.failures
+        self.record.failures
     }
 
     /// Why it is revoked, if it is.
     pub fn revoked(&self) -> Option<Revocation> {
-        self.revoked
+        self.record.revoked
     }
 }
 

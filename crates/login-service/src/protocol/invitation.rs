@@ -24,8 +24,10 @@ records! {
 
 messages!(Ticket = LOGIN_TICKET);
 
-/// The operator's leave for one device to join one account, within an hour. It names the server's
-/// keys, so the device needs nothing else. Whoever holds it can use it: send it as a secret.
+/// The operator's permission for one device to join one account, within an hour. It holds the server's
+/// public keys, so the device needs only the server's URL besides.
+///
+/// Send it as the bytes of [`Stored::to_bytes`], and privately, since whoever holds it can use it.
 pub struct Invitation {
     pub(crate) trust: Trust,
     pub(crate) modality: Modality,

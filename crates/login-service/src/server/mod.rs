@@ -34,7 +34,8 @@ pub struct Server {
 }
 
 impl Server {
-    /// Reads the newest keys and the page, opens the database, and listens.
+    /// Reads the newest keys and the web page, opens the database, makes or migrates its tables, and
+    /// listens.
     ///
     /// # Errors
     ///
@@ -54,6 +55,7 @@ impl Server {
     }
 
     /// The time that handlers have taken so far, with their waits for the database.
+    #[doc(hidden)] // For Keyhole's benchmarks: no promise.
     pub fn busy_time(&self) -> Duration {
         self.http.busy_time()
     }
@@ -73,12 +75,12 @@ impl fmt::Debug for Server {
 }
 
 /// Copies the SQLite database that `options` names, which may be in use, to the new file `copy`.
-/// After a server is started on such a copy, the operator must run `restore`.
+/// After a server is started on such a copy, the operator must call `OperatorFolder::restore`.
 ///
 /// # Errors
 ///
 /// If the database is PostgreSQL or isn't a login's, or `copy` exists or can't be written. A failure
-/// leaves no file.
+/// leaves no file, so retrying is safe.
 pub fn back_up(options: &ServerOptions, copy: impl AsRef<Path>) -> Result<()> {
     service::db::back_up(&options.store, db::SCHEMA, copy.as_ref()).map_err(to_public)
 }

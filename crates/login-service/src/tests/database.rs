@@ -6,8 +6,8 @@ use std::path::Path;
 use postgres::{NoTls, SimpleQueryMessage};
 use rusqlite::types::Value;
 
-const TABLES: [&str; 4] =
-    ["login_deployment", "login_devices", "login_revocations", "login_commands"];
+const TABLES: [&str; 5] =
+    ["login_deployment", "login_devices", "login_revocations", "login_commands", "login_copies"];
 
 pub(super) struct Database(pub(super) String);
 
@@ -32,6 +32,11 @@ impl Database {
         } else {
             rusqlite::Connection::open(&self.0).unwrap().execute_batch(sql).unwrap();
         }
+    }
+
+    /// Runs statements that write bytes as SQLite does, such as `X'00ff'`.
+    pub(super) fn load(&self, sql: &str) {
+        self.execute(&sql.replace("X'", if self.is_postgres() { "'\\x" } else { "X'" }));
     }
 
     /// Every row of every table, as text.

@@ -27,7 +27,7 @@ fn lines(text: &'static str) -> impl Iterator<Item = (&'static str, Vec<u8>)> {
 
 /// As `fuzz::decode` takes them.
 fn layouts() -> impl Iterator<Item = (&'static str, Vec<u8>)> {
-    lines(include_str!("layouts.hex"))
+    lines(include_str!("layouts.hex")).chain(lines(include_str!("listed.hex")))
 }
 
 fn layout(name: &str) -> Vec<u8> {
@@ -54,6 +54,14 @@ fn every_kind_has_a_decoder_and_a_golden() {
         Kind::from_code(0x0a00 | u16::from(bytes[0]))
     };
     assert_eq!(layouts().map(kind).collect::<HashSet<_>>(), named);
+}
+
+#[test]
+fn a_list_of_devices_says_when_each_was_taken_for_a_copy() {
+    let answered: Answered = decode(&layout("listed")).unwrap();
+    let Answer::Listed { account } = answered.answer else { panic!("not a list") };
+    let copied: Vec<_> = account.devices().iter().map(DeviceStatus::last_copied).collect();
+    assert_eq!((copied, account.failures()), (vec![Some(THEN + 60), None], 4));
 }
 
 #[test]

@@ -160,9 +160,23 @@ fn a_copied_device_is_noticed() {
     let mut device = world.enrol("alice");
     let mut stolen = copy(&device);
     world.fail(&mut stolen, 2);
+    world.enrol("alice");
+    let copied = || -> Vec<Option<u64>> {
+        world.account("alice").devices().iter().map(DeviceStatus::last_copied).collect()
+    };
+    assert_eq!(copied(), [None, None]);
     // First its counter is below the server's, and then equal to it.
-    assert_eq!([(); 2].map(|()| world.log_in(&mut device, OWNER)), ["copied"; 2]);
+    for _ in 0..2 {
+        world.pass(10);
+        assert_eq!(world.log_in(&mut device, OWNER), "copied");
+        assert_eq!(copied(), [Some(world.now()), None]);
+    }
     assert_eq!(world.account("alice").failures(), 2);
+
+    // The device now passes its copy, but the operator can still see what happened.
+    assert_eq!(world.log_in(&mut device, OWNER), "accepted");
+    world.ask(&world.unlock("alice"));
+    assert_eq!(copied(), [Some(world.now()), None]);
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod formats;
 mod logins;
 mod operator;
 mod processes;
+mod releases;
 mod rotation;
 mod serving;
 mod strangers;

@@ -139,3 +139,31 @@ fn a_backup_of_a_running_server_serves_its_devices() {
     let step = begin(&client, &mut device, &face(OWNER)).unwrap();
     assert_eq!(finish(&client, &device, step).unwrap().name(), "accepted");
 }
+
+/// The steps under "Remove an account" in `docs/login-service.md`.
+#[test]
+fn a_removed_account_stays_removed_and_its_name_is_free() {
+    let mut world = World::new();
+    let invitation = world.invite("alice");
+    let (mut phone, mut bob) = (applicant(&invitation), world.enrol("bob"));
+    let mut unconfirmed = copy(&phone);
+    confirm(&world.clients[0], &mut phone).unwrap();
+    world.fail(&mut phone, 5);
+    world.operator.revoke("alice", None, &world.clients[0], &mut rng()).unwrap();
+    world.pass(3601);
+    let name = if world.database.is_postgres() {
+        "convert_to('alice', 'UTF8')"
+    } else {
+        "CAST('alice' AS BLOB)"
+    };
+    world.database.execute(&format!("DELETE FROM login_devices WHERE account = {name}"));
+
+    assert!(world.account("alice").devices().is_empty());
+    assert!(matches!(begin(&world.clients[0], &mut phone, &face(OWNER)), Err(Error::Refused(_))));
+    for device in [&mut unconfirmed, &mut applicant(&invitation)] {
+        let refused = confirm(&world.clients[0], device);
+        assert!(matches!(refused, Err(Error::Invitation(InvitationFault::Expired))));
+    }
+    assert_eq!(world.log_in(&mut bob, OWNER), "accepted");
+    assert_eq!(world.log_in(&mut world.enrol("alice"), OWNER), "accepted");
+}

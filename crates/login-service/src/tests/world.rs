@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::SeqCst;
 
 use base64ct::{Base64UrlUnpadded, Encoding};
-use biometric::cosine::Embedding;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng, rng};
 use ring::signature::{ED25519, UnparsedPublicKey};
@@ -193,7 +192,7 @@ impl World {
 
     pub(super) fn account(&self, account: &str) -> Account {
         let list = self.command(Action::List { account: account.into() });
-        let Answer::Done { account } = self.ask(&list) else { panic!("no account") };
+        let Answer::Listed { account } = self.ask(&list) else { panic!("no account") };
         account
     }
 

@@ -67,7 +67,11 @@ fn logins_at_once_on_one_device_take_turns_and_a_copy_is_noticed() {
         let output = login.wait_with_output().unwrap();
         assert!(output.status.success(), "{output:?}");
     }
+    let copied = || site.operate("devices alice")["devices"][0]["last_copied"].clone();
+    assert!(copied().is_null());
     site.denies(&copy, "probe.json", 3, "copied");
+    let text = site.operator.ok(&site.at("login devices alice --operator operator"));
+    assert!(text.contains(&format!("a copy at {}", copied().as_str().unwrap())), "{text}");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use service::db::{Cell, Db, FromRow, Param};
 use service::{Error, Result, params};
 use zeroize::Zeroizing;
 
-use crate::protocol::account::{Account, DeviceStatus, Revocation};
+use crate::protocol::account::{Account, DeviceRecord, DeviceStatus, Revocation};
 
 /// What a device enrolled with. Only a revocation changes it, by emptying `verifier`.
 pub(in crate::server) struct Enrolment {
@@ -103,7 +103,9 @@ impl FromRow for Status {
             (false, false) => None,
         };
         let last_accepted = (accepted != 0).then_some(accepted);
-        Ok(Self(DeviceStatus { id, name, enrolled, last_accepted, failures, revoked }))
+        let record = DeviceRecord { id, name, enrolled, last_accepted, failures, revoked };
+        let copied = u64::take(row)?;
+        Ok(Self(DeviceStatus { record, last_copied: (copied != 0).then_some(copied) }))
     }
 }
 
@@ -112,7 +114,7 @@ pub(in crate::server) fn enrolment(db: &mut Db, id: Id) -> Result<Option<Enrolme
     db.first(sql, &params![id.as_bytes()])
 }
 
-/// Of a device that is known to be enrolled. No device is ever deleted.
+/// Of a device that is known to be enrolled. The server never deletes one.
 pub(in crate::server) fn state(db: &mut Db, id: Id) -> Result<State> {
     let sql = "SELECT counter, hash, coin, open_until, opened, attempts, day, logins, failures,
         accepted, cheated FROM login_devices WHERE id = $1";
@@ -129,9 +131,17 @@ pub(in crate::server) fn set_state(db: &mut Db, id: Id, it: &State) -> Result<()
     db.execute(sql, &[&attempt[..], &verdicts, &params![id.as_bytes()]].concat()).map(drop)
 }
 
+/// Notes that a device's counter was used again. Replays cost at most one write a second.
+pub(in crate::server) fn record_copy(db: &mut Db, id: Id, now: u64) -> Result<()> {
+    let sql = "INSERT INTO login_copies VALUES ($1, $2)
+        ON CONFLICT (device) DO UPDATE SET seen = $2 WHERE login_copies.seen < $2";
+    db.execute(sql, &params![id.as_bytes(), now]).map(drop)
+}
+
 pub(in crate::server) fn account(db: &mut Db, account: &str) -> Result<Account> {
     let sql = "SELECT id, name, enrolled, accepted, failures, cheated,
-        (SELECT count(*) FROM login_revocations WHERE device = id)
+        (SELECT count(*) FROM login_revocations WHERE device = id),
+        coalesce((SELECT seen FROM login_copies WHERE device = id), 0)
         FROM login_devices WHERE account = $1 ORDER BY place";
     let rows: Vec<Status> = db.all(sql, &params![account.as_bytes()])?;
     Ok(Account { devices: rows.into_iter().map(|row| row.0).collect() })
