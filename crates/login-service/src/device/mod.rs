@@ -81,7 +81,7 @@ stored!(
 );
 
 /// A login between [`Device::begin`] and [`Device::prove`]. It can't be cloned or stored, because
-/// answering two of the server's random challenges with it would leak the device's secrets.
+/// proofs for two of the server's random challenges would share the masks that keep them secret.
 pub struct Attempt {
     pub(crate) request: [u8; 32],
     pub(crate) prover: Prover,
