@@ -1,7 +1,7 @@
 //! A database and folders that the login's first release wrote must work for ever.
 //!
 //! The files in `version-1` never change. To add those of a later release, run [`fill`] on SQLite, and
-//! keep its folders' files and the output of `sqlite3 login.db .dump`.
+//! keep its folders' files in hexadecimal, and the output of `sqlite3 login.db .dump`.
 
 use std::fs;
 
@@ -84,12 +84,4 @@ fn a_database_with_no_record_of_copies_is_migrated() {
     world.database.execute("DROP TABLE login_copies; UPDATE login_version SET version = 1");
     world.restart(0);
     assert_eq!(world.log_in(&mut device, OWNER), "accepted");
-}
-
-#[test]
-fn zz_temp() {
-    let mut world = World::new();
-    fill(&mut world);
-    fs::write("/tmp/login_fixture", world.path("").display().to_string()).unwrap();
-    std::mem::forget(world);
 }
