@@ -51,7 +51,8 @@ pub fn protocols() -> Vec<Case> {
         Case::new(seed, |input| metered(input, meter::ALLOWANCE, phe_cloud::fuzz::decode))
     });
     let logins = include_str!("../../crates/login-service/src/tests/layouts.hex").lines();
-    let logins = logins.map(|line| {
+    let listed = include_str!("../../crates/login-service/src/tests/listed.hex").lines();
+    let logins = logins.chain(listed).map(|line| {
         let seed = hex::decode(line.split_once(' ').unwrap().1).unwrap();
         Case::new(seed, |input| metered(input, meter::ALLOWANCE, login_service::fuzz::decode))
     });
