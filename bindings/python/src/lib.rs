@@ -5,6 +5,7 @@
 
 // What every function shares.
 mod error;
+mod exit;
 mod handle;
 mod numbers;
 mod stored;
@@ -35,6 +36,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     platform::Backend::requested().map_err(error::input)?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<handle::Handle>()?;
+    exit::register(module)?;
     stored::export(module)?;
     inner_product::export(module)?;
     classifier::export(module)?;

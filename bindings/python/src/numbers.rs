@@ -5,6 +5,7 @@ use pyo3::pybacked::PyBackedBytes;
 use zeroize::Zeroizing;
 
 use crate::error::Result;
+use crate::exit::call_python;
 use crate::work::Caller;
 
 pub fn floats(bytes: &[u8]) -> Zeroizing<Vec<f64>> {
@@ -33,8 +34,7 @@ pub fn for_each_row(
 ) -> Result<()> {
     loop {
         caller.waits()?;
-        let rows: PyBackedBytes =
-            Python::attach(|py| next_rows.call0(py)?.extract(py).map_err(PyErr::from))?;
+        let rows: PyBackedBytes = call_python(|py| Ok(next_rows.call0(py)?.extract(py)?))?;
         if rows.is_empty() {
             return Ok(());
         }

@@ -66,7 +66,9 @@ fn wait_for(py: Python<'_>, work: Box<dyn FnOnce(&mut Work) + Send>) -> Result<(
     })?;
     py.detach(move || {
         while ended.recv_timeout(SIGNAL_CHECKS) == Err(mpsc::RecvTimeoutError::Timeout) {
-            Python::attach(|py| py.check_signals())
+            // A daemon thread may still be here when Python shuts down, and `attach` would panic.
+            Python::try_attach(|py| py.check_signals())
+                .transpose()
                 .inspect_err(|_| has_left.store(true, Ordering::Relaxed))?;
         }
         Ok(())

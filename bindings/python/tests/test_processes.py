@@ -3,6 +3,8 @@
 import fcntl
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -65,10 +67,33 @@ def test_ctrl_c_stops_the_work_itself(monkeypatch):
 def test_other_threads_run_during_a_call_and_ctrl_c_ends_its_wait_for_a_lock():
     _, master = keyhole.setup(4, 9, 9, scheme="curve")
     master.save("master")
-    assert master.params.length == 4
     with open("master.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         with pytest.raises(KeyboardInterrupt):
             threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
             master.key_gen([1, 0, 0, 0])
     assert master.keys_used == 0
+
+
+def test_python_exits_cleanly_while_a_daemon_thread_converts_rows():
+    program = """if True:
+        import keyhole, sys, threading, time
+        public, _ = keyhole.setup(8, 9, 9, scheme="curve")
+        converting = threading.Event()
+
+        def next_rows():
+            converting.set()
+            time.sleep(0.2)
+            return bytes(64)
+
+        class SlowToExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.5)
+
+        sys.slow, keyhole._arrays.in_parts = SlowToExit(), lambda _: next_rows
+        threading.excepthook = lambda _: None
+        threading.Thread(target=public.encrypt, args=[[0] * 8], daemon=True).start()
+        converting.wait()
+    """
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (0, b"")
