@@ -6,19 +6,25 @@ import os
 os.environ.update(FLWR_TELEMETRY_ENABLED="0", RAY_USAGE_STATS_ENABLED="0")
 
 import itertools
+import traceback
+from types import SimpleNamespace
 
 import keyhole
 import numpy as np
 import pytest
+from flwr.app import Context, Error, Message, RecordDict
 from flwr.client import NumPyClient
 from flwr.clientapp import ClientApp
-from flwr.common import ndarrays_to_parameters
+from flwr.common import Code, FitIns, FitRes, Status, ndarrays_to_parameters
+from flwr.compat.common.recorddict_compat import fitres_to_recorddict
 from flwr.server import LegacyContext, ServerConfig
 from flwr.server.strategy import FedAvg
 from flwr.server.workflow import DefaultWorkflow
 from flwr.serverapp import ServerApp
 from flwr.simulation import run_simulation
+from flwr.supercore.task_identity import TaskIdentity
 from keyhole.flower import KeyholeWorkflow, _settings, keyhole_mod
+from keyhole.flower._server import _Round
 
 CLIENTS, DROPS_OUT, CLIP, MAX_WEIGHT = 5, 3, 4.0, 500
 
@@ -90,8 +96,48 @@ def test_two_rounds_with_a_drop_out_give_the_plaintext_average():
 
 
 def test_a_committee_keeps_the_threshold_or_the_settings_are_refused():
-    assert _settings.committee(3, 2, clients=5) == (4, 2)
-    assert _settings.committee(11, 4, clients=100) == (22, 4)
-    assert _settings.committee(0.2, 0.5, clients=100) == (31, 10)
+    assert _settings.committee(3, 2, sampled=5, clients=5) == (4, 2)
+    assert _settings.committee(11, 4, sampled=100, clients=100) == (22, 4)
     with pytest.raises(keyhole.InputError, match="lower it to 2"):
-        _settings.committee(5, 3, clients=5)
+        _settings.committee(5, 3, sampled=5, clients=5)
+
+
+def test_a_fraction_gives_secagg_pluss_threshold_whoever_drops_out():
+    # SecAgg+ makes 20 shares 21, and takes all the clients if it would have under 3.
+    assert _settings.committee(0.2, 0.7, sampled=100, clients=100) == (43, 15)
+    assert _settings.committee(0.2, 0.7, sampled=100, clients=50) == (43, 15)
+    assert _settings.committee(0.01, 0.3, sampled=100, clients=100) == (100, 30)
+
+
+def test_bad_clients_are_left_out_and_the_server_hears_nothing_of_an_update(monkeypatch):
+    for name in ["_run_id", "_node_id", "_task_id"]:
+        monkeypatch.setattr(TaskIdentity, name, 1)
+    has_nan, bad_metrics, same_card = 5, 6, 7
+    contexts = {node: Context(1, node, {}, RecordDict(), {}) for node in range(1, 8)}
+    cards = []
+
+    def train(message, context):
+        update = np.array([context.node_id, np.nan if context.node_id == has_nan else 0])
+        result = FitRes(Status(Code.OK, ""), ndarrays_to_parameters([update]), 1, {})
+        return Message(fitres_to_recorddict(result, keep_input=True), reply_to=message)
+
+    def answer(message):
+        node = message.metadata.dst_node_id
+        try:
+            reply = keyhole_mod(message, contexts[node], train)
+        except keyhole.Error as error:
+            return Message(Error(0, "".join(traceback.format_exception(error))), reply_to=message)
+        records = reply.content.config_records
+        if "card" in records["keyhole"]:
+            cards.append(records["keyhole"]["card"])
+            records["keyhole"]["card"] = cards[0 if node == same_card else -1]
+        if node == bad_metrics and "fitres.metrics" in records:
+            records["fitres.metrics"]["loss"] = [1.0]
+        return reply
+
+    grid = SimpleNamespace(send_and_receive=lambda messages, timeout: map(answer, messages))
+    model = ndarrays_to_parameters([np.zeros(2)])
+    round_ = _Round(KeyholeWorkflow(3, 2, max_weight=1), grid, 1)
+    total = round_.run(model, {node: FitIns(model, {}) for node in contexts})
+    assert total.mean == pytest.approx([2.5, 0], abs=total.max_error)
+    assert len(round_.failures) == 3 and "NaN" not in str(round_.failures)

@@ -65,7 +65,10 @@ def _train(
 ) -> tuple[RecordDict, Fields]:
     model = compat.recorddict_to_fitins(message.content, keep_input=True).parameters
     digest, shapes = model_hash(model), [array.shape for array in parameters_to_ndarrays(model)]
-    result = compat.recorddict_to_fitres(call_next(message, context).content, keep_input=False)
+    trained = call_next(message, context)
+    if trained.has_error():
+        raise ProtocolError(f"training failed: {trained.error.reason}")
+    result = compat.recorddict_to_fitres(trained.content, keep_input=False)
     if result.status.code != Code.OK:
         raise ProtocolError(f"training failed: {result.status.message}")
     update = parameters_to_ndarrays(result.parameters)
@@ -76,7 +79,12 @@ def _train(
         raise InputError(f"{cause}; raise it in KeyholeWorkflow")
 
     vector = np.concatenate([array.ravel() for array in update])
-    sent = client._submit(request["announcement"], vector, result.num_examples, digest)
+    try:
+        sent = client._submit(request["announcement"], vector, result.num_examples, digest)
+    except InputError as error:
+        # Flower sends an exception's text to the server, and this one's is about the update.
+        _log.error("the update can't be masked: %s", error)
+        raise InputError("the update can't be masked; the client's own log says why") from None
     if sent.clipped:
         _log.warning(
             "%d of %d values were clipped; raise clipping_range", sent.clipped, len(vector)
@@ -95,7 +103,7 @@ def _serve_on_committee(
     for share in state["shares"]:
         try:
             member.accept_share(share)
-        except (InputError, ProtocolError) as error:
+        except ProtocolError as error:
             # The receipt leaves that client out, and the round goes on without it.
             _log.warning("a share was refused: %s", error)
     if request["step"] == "receipt":

@@ -68,7 +68,8 @@ class KeyholeWorkflow:
             _log.info("the strategy chose no clients")
             return
         # Settings that these clients can't meet are the user's to mend, so that error ends the run.
-        _settings.committee(self.num_shares, self.reconstruction_threshold, len(sampled))
+        clients = len(sampled)
+        _settings.committee(self.num_shares, self.reconstruction_threshold, clients, clients)
 
         round_ = _Round(self, grid, number)
         try:
@@ -117,14 +118,19 @@ class _Round:
     def run(self, model: Parameters, orders: dict[int, FitIns]) -> Sum:
         settings, identity = self.settings, Identity()
         cards: dict[int, Card] = {}
+        ids = {identity.card.id}
 
         def take_card(node: int, reply: Fields, _: RecordDict) -> None:
-            cards[node] = check.instance("a card", from_bytes(reply["card"]), Card)
+            card = check.instance("a card", from_bytes(reply["card"]), Card)
+            if card.id in ids:
+                raise ProtocolError("another node has sent the same card")
+            ids.add(card.id)
+            cards[node] = card
 
         self.ask("keys", {key: {} for key in orders}, take_card)
         try:
             size, minimum = _settings.committee(
-                settings.num_shares, settings.reconstruction_threshold, len(cards)
+                settings.num_shares, settings.reconstruction_threshold, len(orders), len(cards)
             )
         except Error as error:
             raise ProtocolError(f"too few clients answered: {error}") from None
@@ -196,7 +202,8 @@ class _Round:
                     raise ProtocolError(reply.error.reason)
                 take(node, dict(reply.content.config_records[RECORD]), reply.content)
                 accepted.append(node)
-            except (Error, KeyError) as error:
+            # Flower's readers raise the other three for a record that is missing or malformed.
+            except (Error, KeyError, TypeError, ValueError) as error:
                 _log.warning("node %d is left out of the step %r: %s", node, step, error)
                 if step in ("keys", "train"):
                     self.failures.append(error)
