@@ -11,7 +11,7 @@ use secagg::{
     Input, Ledger, Member, MemoryLedgerStore,
 };
 
-use crate::error::{About, Result};
+use crate::error::{About, Result, refused};
 use crate::handle::Handle;
 use crate::numbers::{floats, integers, push_floats, push_integers};
 use crate::work::run;
@@ -137,7 +137,7 @@ fn sum_encoding(clip: Option<f64>, size: u64, max_weight: Option<u64>) -> Result
 #[pyfunction]
 fn sum_round(py: Python<'_>, group: Handle, announcement: PyBackedBytes) -> Result<(Handle, bool)> {
     run(py, move |_| {
-        let round = Descriptor::open(group.get()?, &announcement)?;
+        let round = Descriptor::open(group.get()?, &announcement).map_err(refused)?;
         let is_real = round.encoding().clip().is_some();
         Ok((Handle::new(round), is_real))
     })
@@ -186,9 +186,9 @@ fn sum_member_step(
 ) -> Result<Vec<u8>> {
     run(py, move |work| {
         member.with(|member: &mut Member| match step.as_str() {
-            "accept_share" => Ok(member.accept_share(&message).map(|()| Vec::new())?),
-            "vote" => ledger.with(|it: &mut Store| Ok(member.vote(&message, it)?)),
-            "answer" => Ok(member.answer(&message, &mut work.rng)?),
+            "accept_share" => member.accept_share(&message).map(|()| Vec::new()).map_err(refused),
+            "vote" => ledger.with(|it: &mut Store| member.vote(&message, it).map_err(refused)),
+            "answer" => member.answer(&message, &mut work.rng).map_err(refused),
             _ => Ok(member.receipt()?),
         })
     })
@@ -216,7 +216,9 @@ fn sum_receive(
     aggregator: Handle,
     submission: PyBackedBytes,
 ) -> Result<Vec<Vec<u8>>> {
-    run(py, move |_| aggregator.with(|it: &mut Aggregator| Ok(it.receive(&submission)?)))
+    run(py, move |_| {
+        aggregator.with(|it: &mut Aggregator| it.receive(&submission).map_err(refused))
+    })
 }
 
 /// A step that has no message to give gives an empty one.
@@ -230,7 +232,7 @@ fn sum_aggregator_step(
     let nothing = |()| Vec::new();
     run(py, move |_| {
         aggregator.with(|it: &mut Aggregator| {
-            Ok(match step.as_str() {
+            match step.as_str() {
                 "accept_receipt" => it.accept_receipt(&message).map(nothing),
                 "propose" => it.propose(),
                 "take_out" => it.take_out(&message).map(nothing),
@@ -238,7 +240,8 @@ fn sum_aggregator_step(
                 "quorum" => it.quorum(),
                 "accept_answer" => it.accept_answer(&message).map(nothing),
                 _ => it.announcement(),
-            }?)
+            }
+            .map_err(refused)
         })
     })
 }

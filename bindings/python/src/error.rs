@@ -29,6 +29,15 @@ pub fn input(cause: impl Display) -> Error {
     Error::Input(cause.to_string())
 }
 
+/// For a step that takes another party's message. Malformed bytes are then that party's fault, and
+/// not bad input of the caller's.
+pub fn refused(error: impl Into<Error>) -> Error {
+    match error.into() {
+        Error::Input(text) => Error::Protocol(text),
+        other => other,
+    }
+}
+
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
         match error {

@@ -31,8 +31,14 @@ crate::export!(
     save_master
 );
 
-/// A master key. Its budget is counted in one place only.
-pub enum Master {
+pub struct Master {
+    /// Kept apart, so that a repr reads no file and waits for no lock.
+    params: Params,
+    place: Mutex<Place>,
+}
+
+/// Where a master key is. Its budget is counted there and nowhere else.
+enum Place {
     /// A forked child has a copy, which would count apart. So only `process` may use the budget.
     InMemory {
         key: Box<MasterKey>,
@@ -46,16 +52,17 @@ pub enum Master {
 
 impl Master {
     pub fn open(path: &Path) -> Result<Handle> {
-        let setup = MasterFile::open(path)?.key().setup_id();
-        Ok(Self::InFile { path: fs::canonicalize(path)?, setup }.into_handle())
+        let file = MasterFile::open(path)?;
+        let place = Place::InFile { path: fs::canonicalize(path)?, setup: file.key().setup_id() };
+        Ok(Self::handle(*file.key().params(), place))
     }
 
-    fn into_handle(self) -> Handle {
-        Handle::new(Mutex::new(self))
+    fn handle(params: Params, place: Place) -> Handle {
+        Handle::new(Self { params, place: Mutex::new(place) })
     }
 
-    fn lock(master: &Handle) -> Result<MutexGuard<'_, Self>> {
-        master.get().map(lock)
+    fn lock(master: &Handle) -> Result<MutexGuard<'_, Place>> {
+        Ok(lock(&master.get::<Self>()?.place))
     }
 
     fn file(path: &Path, setup: SetupId) -> Result<MasterFile> {
@@ -66,13 +73,16 @@ impl Master {
         Ok(file)
     }
 
-    /// A copy for reading, so that long work holds no lock. It never makes a key.
+    fn read<T>(master: &Handle, read: impl FnOnce(&MasterKey) -> T) -> Result<T> {
+        Ok(match &*Self::lock(master)? {
+            Place::InMemory { key, .. } => read(key),
+            Place::InFile { path, setup } => read(Self::file(path, *setup)?.key()),
+        })
+    }
+
+    /// A copy to encrypt with, so that a long batch holds no lock. It never makes a key.
     fn copy(master: &Handle) -> Result<MasterKey> {
-        let bytes = Zeroizing::new(match &*Self::lock(master)? {
-            Self::InMemory { key, .. } => key.to_bytes(),
-            Self::InFile { path, setup } => Self::file(path, *setup)?.key().to_bytes(),
-        });
-        Ok(MasterKey::from_bytes(&bytes)?)
+        Ok(MasterKey::from_bytes(&Zeroizing::new(Self::read(master, MasterKey::to_bytes)?))?)
     }
 }
 
@@ -125,13 +135,13 @@ fn setup(
     options = max_keys.map_or(options, |max_keys| options.with_max_keys(max_keys));
     run(py, move |work| {
         let key = Box::new(MasterKey::new(options, &mut work.rng)?);
-        Ok(Master::InMemory { key, process: std::process::id() }.into_handle())
+        Ok(Master::handle(*key.params(), Place::InMemory { key, process: std::process::id() }))
     })
 }
 
 #[pyfunction]
 fn public_key(py: Python<'_>, master: Handle) -> Result<Handle> {
-    run(py, move |_| Ok(Handle::new(Master::copy(&master)?.public_key()?)))
+    run(py, move |_| Ok(Handle::new(Master::read(&master, MasterKey::public_key)??)))
 }
 
 /// `key` is a public key, or the master key of a setup that has none.
@@ -165,11 +175,11 @@ fn key_gen(
         let weights = floats(&weights);
         let rows: Vec<&[f64]> = weights.chunks(length).collect();
         let keys = match &mut *Master::lock(&master)? {
-            Master::InMemory { key, process } => {
+            Place::InMemory { key, process } => {
                 check_process(*process)?;
                 key.key_gen(&rows, &mut work.rng)?
             }
-            Master::InFile { path, setup } => {
+            Place::InFile { path, setup } => {
                 let mut file = Master::file(path, *setup)?;
                 // The wait for the lock may have been long.
                 work.caller.waits()?;
@@ -198,14 +208,12 @@ fn decrypt(py: Python<'_>, keys: Handle, ciphertexts: Handle) -> Result<Vec<u8>>
 
 /// Of a key of any kind, or of ciphertexts.
 #[pyfunction]
-fn params(py: Python<'_>, object: Handle) -> Result<(String, usize, f64, f64, Option<u32>)> {
-    run(py, move |_| {
-        let it = (object.get().map(|it: &PublicKey| *it.params()))
-            .or_else(|_| object.get().map(|it: &FunctionKeys| *it.params()))
-            .or_else(|_| object.get().map(|it: &Ciphertexts| it.params))
-            .or_else(|_| Master::copy(&object).map(|it| *it.params()))?;
-        Ok((it.scheme().to_string(), it.length(), it.max_x(), it.max_y(), it.decimals()))
-    })
+fn params(object: Handle) -> Result<(String, usize, f64, f64, Option<u32>)> {
+    let it = (object.get().map(|it: &PublicKey| *it.params()))
+        .or_else(|_| object.get().map(|it: &FunctionKeys| *it.params()))
+        .or_else(|_| object.get().map(|it: &Ciphertexts| it.params))
+        .or_else(|_| object.get().map(|it: &Master| it.params))?;
+    Ok((it.scheme().to_string(), it.length(), it.max_x(), it.max_y(), it.decimals()))
 }
 
 #[pyfunction]
@@ -222,19 +230,19 @@ fn keys(keys: Handle) -> Result<(usize, f64)> {
 /// How much of it is used, and its size.
 #[pyfunction]
 fn budget(py: Python<'_>, master: Handle) -> Result<(usize, usize)> {
-    run(py, move |_| Master::copy(&master).map(|key| (key.keys_used(), key.max_keys())))
+    run(py, move |_| Master::read(&master, |key| (key.keys_used(), key.max_keys())))
 }
 
 /// Moves the key and its budget to a file. If that fails, they stay in memory.
 #[pyfunction]
 fn save_master(py: Python<'_>, master: Handle, to: PathBuf, replace: bool) -> Result<()> {
-    let save = move |master: &mut Master, to: &Path| {
+    let save = move |master: &mut Place, to: &Path| {
         let key = match master {
-            Master::InMemory { key, process } => check_process(*process).map(|()| key)?,
-            Master::InFile { path, .. } if fs::canonicalize(to).is_ok_and(|to| to == *path) => {
+            Place::InMemory { key, process } => check_process(*process).map(|()| key)?,
+            Place::InFile { path, .. } if fs::canonicalize(to).is_ok_and(|to| to == *path) => {
                 return Ok(());
             }
-            Master::InFile { path, .. } => {
+            Place::InFile { path, .. } => {
                 let path = path.display();
                 let cause = format!(
                     "the master key is in {path}, and a copy would have a budget of its own"
@@ -248,7 +256,7 @@ fn save_master(py: Python<'_>, master: Handle, to: PathBuf, replace: bool) -> Re
         let mut file = NewFile::secret(&to)?;
         file.write_all(&Zeroizing::new(key.to_bytes()))?;
         if replace { file.replace() } else { file.create() }?;
-        *master = Master::InFile { path: fs::canonicalize(to)?, setup: key.setup_id() };
+        *master = Place::InFile { path: fs::canonicalize(to)?, setup: key.setup_id() };
         Ok(())
     };
     run(py, move |_| save(&mut *Master::lock(&master)?, &to).in_file(&to))

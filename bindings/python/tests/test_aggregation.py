@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import keyhole
 import numpy as np
@@ -69,9 +70,26 @@ def test_bad_vectors_and_messages_are_refused_and_spoil_nothing():
     sent = [parties.submit(0, [1, 2, 3]), parties.submit(1, np.array([10, -10, 0], np.int8))]
     with pytest.raises(keyhole.ProtocolError, match="round"):
         parties.submit(0, [1, 2, 3])
-    with pytest.raises(keyhole.Error):
-        parties.aggregator.receive(sent[0].message[:-1])
+    member = Member(parties.group, *parties.all[3], parties.announcement)
+    for step in [
+        parties.aggregator.receive,
+        parties.aggregator.accept_receipt,
+        member.accept_share,
+        member.vote,
+        lambda damaged: Member(parties.group, *parties.all[3], damaged),
+    ]:
+        with pytest.raises(keyhole.ProtocolError):
+            step(sent[0].message[:-1])
     assert parties.finish(sent).integers.tolist() == [11, -8, 3]
+
+
+def test_a_clipping_warning_that_is_raised_still_has_the_submission():
+    parties = Parties().start(clip=1.0)
+    with warnings.catch_warnings(), pytest.raises(ClippingWarning) as raised:
+        warnings.simplefilter("error")
+        parties.submit(0, [5, 0, 0])
+    total = parties.finish([raised.value.submission, parties.submit(1, [0, 1, 0])])
+    assert total.mean == pytest.approx([0.5, 0.5, 0], abs=total.max_error)
 
 
 def test_a_client_refuses_a_round_past_its_privacy_budget():

@@ -1,7 +1,9 @@
 """No copy of a master key escapes its budget."""
 
 import copy
+import os
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import keyhole
 import pytest
@@ -31,6 +33,24 @@ def test_its_file_keeps_the_count_for_everyone_who_loads_it(master):
         master.save("backup")
     with open("master", "rb") as file, pytest.raises(keyhole.InputError, match="master key"):
         keyhole.from_bytes(file.read())
+
+
+def test_it_has_a_repr_without_its_file(master):
+    master.save("master")
+    loaded = keyhole.load("master")
+    os.remove("master")
+    assert repr(loaded) == "<keyhole.MasterKey scheme='curve' length=4>"
+
+
+def test_threads_share_one_budget(master):
+    def is_served(weights):
+        try:
+            return len(master.key_gen(weights)) == 1
+        except keyhole.BudgetError:
+            return False
+
+    with ThreadPoolExecutor(len(ROWS)) as threads:
+        assert sum(threads.map(is_served, ROWS)) == master.keys_used == 2
 
 
 def test_a_failed_save_loses_nothing(master):

@@ -9,8 +9,10 @@ The names here are for inner products, which are weighted sums of a vector's val
 >>> key.decrypt(ciphertexts).tolist()
 [-800, -199]
 
-The modules `login`, `classifier`, `aggregation` and `cloud` have each role of those protocols, and
-`keyhole.flower` joins `aggregation` to Flower. None of this has been audited.
+The modules `login`, `classifier`, `aggregation` and `cloud` each have the parties of one protocol.
+`keyhole.flower` runs `aggregation` inside Flower, a framework for federated learning.
+
+The names in each module's `__all__` are the public ones. None of this has been audited.
 """
 
 from . import aggregation, classifier, cloud, login

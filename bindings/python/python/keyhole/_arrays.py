@@ -35,6 +35,9 @@ def reals(name: str, values: Any) -> NDArray[Any]:
     is_real = (isinstance(value, numbers.Real | Decimal | np.bool_) for value in found.flat)
     if found.dtype.kind != "O" or not all(is_real):
         raise InputError(f"{name} must hold real numbers, and holds {found.dtype}")
+    # Integers stay exact, since a float rounds those above 2**53.
+    if all(isinstance(it, numbers.Integral) and abs(int(it)) < 1 << 63 for it in found.flat):
+        return found.astype(np.int64)
     try:
         return found.astype(np.float64)
     except (OverflowError, ValueError) as error:
@@ -66,6 +69,9 @@ def whole(name: str, values: NDArray[Any], dtype: type[Scalar]) -> NDArray[Scala
         place = tuple(int(index) for index in np.argwhere(changed)[0])
         cause = f"{values[place]} is not a whole number of the type {np.dtype(dtype)}"
         raise InputError(f"{name}{list(place)}: {cause}")
+    if values.dtype.kind == "f" and np.abs(converted, dtype=np.float64).max(initial=0) >= 1 << 53:
+        cause = "has a value of 2**53 units or more, which a float may have rounded"
+        raise InputError(f"{name} {cause}; pass only integers")
     return converted
 
 

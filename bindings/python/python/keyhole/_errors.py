@@ -32,6 +32,6 @@ class ServerError(Error):
 
 
 class ProtocolError(Error):
-    """A party refused another's message, or a step came out of turn."""
+    """A party of an aggregation refused another's message, or a step came out of turn."""
 
     __module__ = "keyhole"

@@ -1,7 +1,8 @@
 """Inner products of encrypted vectors with the weights in a key."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -9,13 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _native
 from . import _checks as check
+from ._checks import StrPath
 from ._errors import BudgetError, InputError
 from ._stored import Stored, Wrapper
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Params:
-    """The vectors that a setup serves, as `setup` was given them."""
+    """The arguments of `setup` that every key and ciphertext of that setup records."""
 
     __module__ = "keyhole"
 
@@ -27,15 +29,16 @@ class Params:
 
 
 class _OfSetup(Wrapper):
-    @cached_property
+    @property
     def params(self) -> Params:
-        """The vectors that this setup serves."""
-        return Params(*_native.params(self._handle))
+        """The scheme, length, bounds and decimals that `setup` was given."""
+        scheme, length, max_x, max_y, decimals = _native.params(self._handle)
+        return Params(scheme=scheme, length=length, max_x=max_x, max_y=max_y, decimals=decimals)
 
     def _details(self) -> str:
         return f"scheme={self.params.scheme!r} length={self.params.length}"
 
-    def _encrypt(self, vectors: ArrayLike) -> "Ciphertexts":
+    def _encrypt(self, vectors: ArrayLike) -> Ciphertexts:
         rows = np.atleast_2d(_arrays.rows("vectors", vectors, self.params.length))
         return Ciphertexts._of(_native.encrypt(self._handle, _arrays.in_parts(rows)))
 
@@ -56,7 +59,8 @@ class PublicKey(_OfSetup, Stored):
     def encrypt(self, vectors: ArrayLike) -> Ciphertexts:
         """Encrypts rows of the shape (rows, length). One vector counts as one row.
 
-        On the lattice, thousands of rows in one call cost little more than one.
+        With the scheme "lattice", pass many rows in one call: they are encrypted together, so
+        thousands cost little more than one. A value that is out of bounds raises `InputError`.
 
         >>> public, master = keyhole.setup(length=2, max_x=1, max_y=1, decimals=2)
         >>> public.encrypt([[0.5, -0.25], [1, 0]])
@@ -69,6 +73,7 @@ class FunctionKey(_OfSetup, Stored):
     """Opens the inner product of each encrypted row with one or more rows of weights.
 
     It comes from `MasterKey.key_gen`. Its file shows the weights, except with `scheme="hiding"`.
+    `len` gives the number of rows of weights.
     """
 
     _SECRET = True
@@ -84,9 +89,11 @@ class FunctionKey(_OfSetup, Stored):
         return _native.keys(self._handle)[1]
 
     def decrypt(self, ciphertexts: Ciphertexts) -> NDArray[Any]:
-        """The results: of the shape (rows,) for one vector of weights, and else (rows, keys).
+        """Gives the inner product of each encrypted row with each row of this key's weights.
 
-        They are `int64` and exact if the setup has no decimals, and otherwise `float64`.
+        The shape is (rows,) if `key_gen` was given one vector, and (rows, keys) if it was given a
+        matrix. A file doesn't record that, so a loaded key with one row always gives (rows,).
+        The results are `int64` and exact if the setup has no decimals, and otherwise `float64`.
 
         >>> public, master = keyhole.setup(length=4, max_x=1, max_y=2, decimals=2)
         >>> key = master.key_gen([[1, 1, 0, 0], [0, 0, 2, 0]])
@@ -108,15 +115,20 @@ class FunctionKey(_OfSetup, Stored):
 class MasterKey(_OfSetup):
     """The secret that makes function keys, and so opens everything. It comes from `setup`.
 
-    Keys combine, so it has a budget of them. The budget is counted in memory until `save`, and from
-    then on in that file, which processes can share. No call makes a copy with a count of its own.
+    Whoever holds `length` independent function keys can solve for the whole vector. So a master key
+    has a budget, `max_keys`, and counts the keys that it makes. It counts in memory until `save`,
+    and from then on in that file, which processes can share. It can't be pickled or copied, since
+    the copy would count on its own.
     """
 
     def key_gen(self, weights: ArrayLike) -> FunctionKey:
         """Makes a key for weights of the shape (length,), or one for each row of (keys, length).
 
         Past the budget it raises `BudgetError`, and makes no key. The budget only stops solving by
-        linear algebra: weights such as (1000, 1) open two small values at once, so vet them.
+        linear algebra, so check the weights too: one key for (1000, 1) reveals two small values.
+
+        After a `FileError` or Ctrl-C the weights may have been counted. Asking for the same ones
+        again is safe, and uses no more of the budget, except with `scheme="hiding"`.
 
         >>> public, master = keyhole.setup(length=2, max_x=9, max_y=9)
         >>> key = master.key_gen([1, 1])
@@ -141,15 +153,18 @@ class MasterKey(_OfSetup):
 
     @property
     def keys_used(self) -> int:
-        """The rank of all the weights that were served, or with `scheme="hiding"` their number."""
+        """How much of the budget is used: the number of linearly independent rows of weights.
+
+        With `scheme="hiding"` every row counts, since that master key remembers no weights.
+        """
         return _native.budget(self._handle)[0]
 
     @property
     def max_keys(self) -> int:
-        """The budget."""
+        """The most that `keys_used` can reach."""
         return _native.budget(self._handle)[1]
 
-    def save(self, path: check.StrPath, *, replace: bool = False) -> None:
+    def save(self, path: StrPath, *, replace: bool = False) -> None:
         """Moves the key and its budget to a file that only its owner can read.
 
         Each `key_gen` then records its weights there before it returns. Never copy that file, or
@@ -196,8 +211,8 @@ def setup(
     """Makes the public key and the master key, for vectors of `length` values.
 
     Data must lie within ±`max_x`, and weights within ±`max_y`. With `decimals`, both are rounded to
-    that many. Without it, a fraction is an error. `max_keys` is the master key's budget, by default
-    half the length, rounded up.
+    that many decimal places. Without it, a fraction is an error. `max_keys` is how many independent
+    function keys the master key will make, by default half the length, rounded up.
 
     The scheme "lattice" is post-quantum and fast, with a large public key. "curve" has small keys
     and is much slower. "hiding" keeps the weights secret too; it has no public key, so its master

@@ -1,7 +1,7 @@
 """Times and values, in the whole units that a stream of the cloud holds."""
 
-import warnings
-from datetime import date, timedelta
+import re
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -12,45 +12,60 @@ from . import _checks as check
 from ._errors import InputError
 
 Time = str | date | np.datetime64
-Duration = timedelta | np.timedelta64
 
 MICROSECONDS = "datetime64[us]"
 
+# Stricter than numpy's parser, which takes "240506" for a year and warns about every zone.
+_TEXT = re.compile(
+    r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(?:(?<=:..:..)\.(\d+))?(Z|[+-]\d\d:?\d\d)?)?"
+)
+
 
 def times(name: str, values: Any) -> NDArray[np.int64]:
-    """Microseconds since 1970. A time with a zone is taken in UTC."""
+    """Microseconds since 1970. A time without a zone is in UTC."""
     found = _arrays.array(name, values)
-    is_time = (isinstance(value, Time) for value in found.flat)
-    # A bare number could count seconds, milliseconds or nanoseconds.
-    if found.dtype.kind != "M" and not all(is_time):
-        raise InputError(f"{name} must hold datetimes or text in ISO 8601, and holds {found.dtype}")
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*timezone")
-            exact = found if found.dtype.kind == "M" else found.astype("datetime64")
-    except (ValueError, TypeError, OverflowError) as error:
-        raise InputError(f"{name}: {error}") from None
-    micros = exact.astype(MICROSECONDS)
+    if found.dtype.kind != "M":
+        each = [time(f"{name}[{index}]", value) for index, value in enumerate(found.flat)]
+        return np.array(each, np.int64).reshape(found.shape)
+    micros = found.astype(MICROSECONDS)
     # Not-a-time equals nothing, so this refuses it too.
-    changed = np.flatnonzero(micros.astype(exact.dtype) != exact)
+    changed = np.flatnonzero(micros.astype(found.dtype) != found)
     if changed.size:
-        value = exact.flat[changed[0]]
+        value = found.flat[changed[0]]
         raise InputError(f"{name}[{changed[0]}]: {value} is not a time in whole microseconds")
     return micros.astype(np.int64)
 
 
 def time(name: str, value: Any) -> int:
-    return int(times(name, [value]).flat[0])
+    if isinstance(value, np.datetime64):
+        return int(times(name, value))
+    # A bare number could count seconds, milliseconds or nanoseconds.
+    if not isinstance(value, str | date):
+        raise check.refusal(name, "a datetime, or text in ISO 8601", value)
+    try:
+        if isinstance(value, str):
+            value = _parse(value)
+        if not isinstance(value, datetime):
+            value = datetime(value.year, value.month, value.day)
+        local: timedelta = value.replace(tzinfo=None) - datetime(1970, 1, 1)
+        offset: timedelta = value.utcoffset() or timedelta()
+        return (local - offset) // timedelta(microseconds=1)
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None
 
 
-def duration(name: str, value: Any) -> int:
-    if isinstance(value, np.timedelta64) and np.datetime_data(value.dtype)[0] != "generic":
-        # Months and years have no fixed length, and come out as bare numbers.
-        value = (
-            value.item()
-            if np.datetime_data(value.dtype)[0] != "ns"
-            else value.astype("m8[us]").item()
-        )
+def _parse(text: str) -> datetime:
+    found = _TEXT.fullmatch(text)
+    if found is None:
+        raise ValueError(f"{text[:40]!r} is not a time such as '2024-05-06T08:00:30+02:00'")
+    day, clock, fraction, zone = found.groups("")
+    if fraction[6:].strip("0"):
+        raise ValueError(f"{text[:40]} is not a time in whole microseconds")
+    full = f"{day}T{clock}{'00:00:00'[len(clock) :]}.{fraction[:6]:0<6}{zone or 'Z'}"
+    return datetime.strptime(full, "%Y-%m-%dT%H:%M:%S.%f%z")
+
+
+def duration(name: str, value: object) -> int:
     return check.large(name, check.instance(name, value, timedelta) // timedelta(microseconds=1))
 
 

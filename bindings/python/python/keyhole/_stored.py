@@ -1,9 +1,12 @@
 """Objects that can be saved, in the files that the command line reads and writes."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from . import _checks as check
 from . import _native
+from ._checks import StrPath
 from ._errors import InputError
 
 if TYPE_CHECKING:
@@ -11,7 +14,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-_CLASSES: dict[str, type["Wrapper"]] = {}
+_CLASSES: dict[str, type[Wrapper]] = {}
 
 
 class Wrapper:
@@ -29,7 +32,7 @@ class Wrapper:
         raise InputError(f"a {name} is not made by calling its class; see help({name})")
 
     @classmethod
-    def _of(cls, handle: _native.Handle) -> "Self":
+    def _of(cls, handle: _native.Handle) -> Self:
         made = object.__new__(cls)
         made._handle = handle
         return made
@@ -55,22 +58,26 @@ class Stored(Wrapper):
 
     _SECRET: ClassVar[bool] = False
 
-    def save(self, path: check.StrPath, *, replace: bool = False) -> None:
-        """Writes a file, whole or not at all. Only its owner can read the file of a secret.
+    def save(self, path: StrPath, *, replace: bool = False) -> None:
+        """Writes this object to a file, which `keyhole.load` and the `keyhole` command read.
 
-        It overwrites a file only with `replace=True`.
+        The file is written whole or not at all. If it holds a secret, only its owner can read it.
+        An existing file raises `FileError`, unless `replace` is true.
         """
         _native.save(self._handle, check.path("path", path), self._SECRET, bool(replace))
 
     def to_bytes(self) -> bytes:
-        """What `save` writes, and `keyhole.from_bytes` reads. Python never wipes bytes."""
+        """The bytes that `save` would write, for `keyhole.from_bytes`.
+
+        Python never wipes bytes, so those of a secret stay in this process's memory.
+        """
         return _native.to_bytes(self._handle)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return from_bytes, (self.to_bytes(),)
 
     @classmethod
-    def _given(cls, name: str, value: object) -> "Self":
+    def _given(cls, name: str, value: object) -> Self:
         """An argument that is either an object of this class or the path of its file."""
         if isinstance(value, Wrapper):
             return check.instance(name, value, cls)
@@ -78,7 +85,7 @@ class Stored(Wrapper):
         return check.instance(f"{name} ({path})", load(path), cls)
 
 
-def load(path: check.StrPath) -> Any:
+def load(path: StrPath) -> Any:
     """Reads a file that `save` or the command line wrote, and gives an object of the right class.
 
     Ciphertexts are read into memory whole. A master key stays in its file, with its budget.
@@ -88,7 +95,7 @@ def load(path: check.StrPath) -> Any:
 
 
 def from_bytes(stored: bytes) -> Any:
-    """Like `load`, from what `to_bytes` gave. It takes no master key."""
+    """Like `load`, from what `to_bytes` gave. A master key can only be loaded from its file."""
     name, handle = _native.from_bytes(check.message("stored", stored))
     return _CLASSES[name]._of(handle)
 

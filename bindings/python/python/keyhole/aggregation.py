@@ -1,8 +1,13 @@
 """Sums of long vectors from many clients, with no trusted party.
 
-An aggregator learns the sum, and no client's vector. A committee of 3c + 1 members unmasks the sum;
-up to c of them may be absent, or side with the aggregator. The roles exchange bytes, and you supply
-the transport. The protocol combines parts of three papers, and no paper proves the combination.
+Each `Client` masks its vector with a fresh key, and splits that key into shares, one for each
+`Member` of a committee. The `Aggregator` adds up the masked vectors and forwards the shares. The
+members vote on one list of clients, and then help to unmask those clients' sum and nothing else.
+A committee has 3c + 1 members, of whom up to c may be absent, or side with the aggregator.
+
+The roles exchange bytes, and you supply the transport. A message that is damaged, forged or out of
+turn raises `ProtocolError`, and changes nothing. The protocol combines parts of three papers, and no
+paper proves the combination.
 
 >>> from keyhole.aggregation import Aggregator, Client, Group, Identity, Ledger, Member
 >>> server, parties = Identity(), [Identity() for _ in range(4)]
@@ -26,6 +31,8 @@ the transport. The protocol combines parts of three papers, and no paper proves 
 [31, -38]
 """
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -35,6 +42,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _native
 from . import _checks as check
+from ._checks import StrPath
 from ._errors import InputError
 from ._stored import Stored, Wrapper
 
@@ -54,7 +62,14 @@ __all__ = [
 
 
 class ClippingWarning(UserWarning):
-    """A client's vector was changed to fit the round's clip."""
+    """A client's vector was changed to fit the round's clip.
+
+    Attributes:
+        submission: What `Client.submit` returns. If your filters turn this warning into an
+            exception, take it from here, since a client can't submit twice in a round.
+    """
+
+    submission: Submission
 
 
 class Card(Stored):
@@ -89,26 +104,27 @@ class Identity(Stored):
 class Ledger(Wrapper):
     """The file in which a client or a member records its rounds, its votes and its privacy spent.
 
-    Make it once, with the party's identity. Never copy it or restore an older one: a member that
-    votes twice in a round can expose a client.
+    Call `Ledger.create` once, when the party's identity is new, and `Ledger.open` after that. Never
+    copy the file or restore an older one: a member that votes twice in a round can expose a client.
     """
 
     @classmethod
-    def create(cls, path: check.StrPath, card: Card) -> "Ledger":
-        """Starts the ledger of a new party."""
+    def create(cls, path: StrPath, card: Card) -> Ledger:
+        """Makes the file for the party with this card. An existing file raises `FileError`."""
         return cls._of(_native.sum_new_ledger(Card._unwrap("card", card), check.path("path", path)))
 
     @classmethod
-    def open(cls, path: check.StrPath) -> "Ledger":
-        """The ledger that `create` made."""
+    def open(cls, path: StrPath) -> Ledger:
+        """Opens the file that `create` made."""
         return cls._of(_native.sum_open_ledger(check.path("path", path)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Privacy:
     """A client's budget of differential privacy, for all of its `rounds` together.
 
-    The guarantee holds if each sum has at least `honest` clients who add their noise.
+    Each client adds a part of the noise. So the guarantee, (`epsilon`, `delta`), holds if each sum
+    has at least `honest` clients who add theirs.
     """
 
     epsilon: float
@@ -118,10 +134,13 @@ class Privacy:
 
 
 class Group(Stored):
-    """The aggregator, the clients, the committee, and the fewest clients that a sum may have.
+    """The cards of the aggregator, the clients and the committee, which every party needs.
 
-    Clients and members must get it from someone other than the aggregator, who could otherwise fill
-    it with parties of its own.
+    A committee has 4, 7, 10, … or 256 members, who may be clients too. `minimum` is the fewest
+    clients that a sum may have. With `privacy`, clients add noise to their vectors.
+
+    Clients and members must get the group from someone other than the aggregator, who could
+    otherwise fill it with parties of its own.
     """
 
     def __init__(
@@ -154,18 +173,22 @@ class Group(Stored):
         return "clients={} members={} minimum={}".format(*_native.sum_group_sizes(self._handle))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Submission:
-    """A masked vector. Only `message` is for the aggregator: the rest is about the vector."""
+    """A masked vector. Send only `message`, since the other fields reveal facts about the vector.
+
+    Attributes:
+        message: The bytes for `Aggregator.receive`.
+        clipped: How many values were beyond the round's clip, and were set to it.
+        shortened: In a group with `privacy`, whether the vector was too long, and was scaled down.
+    """
 
     message: bytes = field(repr=False)
     clipped: int
-    """How many values were beyond the round's clip, and were set to it."""
     shortened: bool
-    """In a private group, whether the whole vector was too long, and was scaled down."""
 
 
-class Client:
+class Client(Wrapper):
     """A party that submits one vector in each round."""
 
     def __init__(self, group: Group, identity: Identity, ledger: Ledger) -> None:
@@ -180,14 +203,21 @@ class Client:
         weight: int | None = None,
         model: bytes = b"",
     ) -> Submission:
-        """Masks a vector, once for each round. If the message is lost, send the same bytes again.
+        """Masks a vector for the round of this announcement.
 
-        `model` must be what the aggregator was given. Clipping gives a `ClippingWarning`.
+        Give a `weight` if the round has a `max_weight`. `model` must be what the aggregator was
+        given. If the vector had to be clipped, the call warns with a `ClippingWarning`.
+
+        A client can call this successfully only once in a round, so if the message is lost, send
+        the same bytes again. After an `InputError` it can try again. After Ctrl-C it may have to
+        wait for the next round. A round past the group's `privacy` raises `BudgetError`.
         """
         submission = self._submit(announcement, vector, weight, model)
         if submission.clipped or submission.shortened:
             also = ", and the vector was shortened" if submission.shortened else ""
-            warnings.warn(f"{submission.clipped} values were clipped{also}", ClippingWarning, 2)
+            warning = ClippingWarning(f"{submission.clipped} values were clipped{also}")
+            warning.submission = submission
+            warnings.warn(warning, stacklevel=2)
         return submission
 
     def _submit(
@@ -197,7 +227,7 @@ class Client:
             self._group, check.message("announcement", announcement)
         )
         values = _arrays.vector("vector", vector)
-        sent = _native.sum_submit(
+        message, clipped, shortened = _native.sum_submit(
             round_,
             self._party,
             check.message("model", model),
@@ -206,13 +236,14 @@ class Client:
             else _arrays.whole("vector", values, np.int64).tobytes(),
             check.optional(check.large, "weight", weight),
         )
-        return Submission(*sent)
+        return Submission(message=message, clipped=clipped, shortened=shortened)
 
 
 class Member(Wrapper):
     """A member of the committee, in the round of one announcement.
 
-    After a restart, join again and have the shares sent again.
+    Its steps are `accept_share` for each client, then `receipt`, `vote` and `answer`. After a
+    restart, make a new `Member` with the same ledger, and have the aggregator's messages sent again.
     """
 
     def __init__(
@@ -230,15 +261,21 @@ class Member(Wrapper):
         self._step("accept_share", share)
 
     def receipt(self) -> bytes:
-        """Tells the aggregator whose shares this member has opened."""
+        """The message for `Aggregator.accept_receipt`: whose shares this member has opened."""
         return self._step("receipt", b"")
 
     def vote(self, proposal: bytes) -> bytes:
-        """Signs the aggregator's list of clients. It signs no other list in this round, ever."""
+        """Signs the list of clients from `Aggregator.propose`, for `Aggregator.accept_vote`.
+
+        The ledger records the list, so this member never signs another one in this round.
+        """
         return self._step("vote", proposal)
 
     def answer(self, quorum: bytes) -> bytes:
-        """Given enough members' votes, seals the sum of the listed shares to the aggregator."""
+        """Checks the votes from `Aggregator.quorum`, and gives a message for `accept_answer`.
+
+        It holds the sum of the listed clients' shares, encrypted for the aggregator.
+        """
         return self._step("answer", quorum)
 
     def _step(self, step: str, message: bytes) -> bytes:
@@ -246,24 +283,33 @@ class Member(Wrapper):
         return _native.sum_member_step(self._handle, self._ledger, step, checked)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Sum:
-    """The result of a round."""
+    """The result of a round.
+
+    Attributes:
+        clients: Who is in the sum, by their places in the group's list of clients.
+        weight: The total of their weights, or their number if the round has no weights.
+        mean: The mean of their vectors, weighted if the round has weights.
+        max_error: The most that rounding can have moved a value of `mean`. It doesn't count
+            clipping or noise.
+        integers: The exact sums of the integers that the clients masked. In a round with a `bound`
+            and no weights or noise, this is the sum of their vectors.
+    """
 
     clients: tuple[int, ...]
-    """Who is in it, by their places in the group's list of clients."""
     weight: int
-    """The total of their weights, or their number if the round has no weights."""
     mean: NDArray[np.float64]
-    """The mean of their vectors, weighted if the round has weights."""
     max_error: float
-    """The most that rounding can have moved a value of the mean, without clipping and noise."""
     integers: NDArray[np.int64]
-    """The exact sums of the integers that the clients masked."""
 
 
 class Aggregator(Wrapper):
-    """The aggregator of one round. Its methods are listed in the order of the protocol.
+    """The aggregator of one round.
+
+    Its steps are `announcement`, `receive` for each client, `accept_receipt` for each member,
+    `propose`, `take_out` for each client in `omitted`, `accept_vote` for each member, `quorum`,
+    `accept_answer` for each member, and `finish`. Up to c members may be left out.
 
     A refused message changes nothing, so the round can go on without it.
     """
@@ -281,11 +327,12 @@ class Aggregator(Wrapper):
         max_weight: int | None = None,
         model: bytes = b"",
     ) -> None:
-        """Starts a round for vectors of `length` values. Each round has a higher `number`.
+        """Starts a round for vectors of `length` values. `number` must rise with each round.
 
         Give `clip` for real numbers, which are clipped to ±`clip` and rounded to `bits` bits, or
-        `bound` for integers. With `max_weight`, the mean is weighted. `model` is what the clients
-        start from, or a hash of it.
+        `bound` for integers within ±`bound`. With `max_weight`, each client gives a whole number
+        up to it as its weight in the mean. `model` is what the clients start from, or a hash of
+        it; a client that was given another one refuses the round.
         """
         if (clip is None) == (bound is None):
             raise InputError("give either clip, for real numbers, or bound, for integers")
@@ -307,9 +354,10 @@ class Aggregator(Wrapper):
         return self._step("announcement")
 
     def receive(self, submission: bytes) -> list[bytes]:
-        """Adds a client's message to the sum, and gives a share to forward to each member.
+        """Adds a client's message to the sum, and gives its shares, in the committee's order.
 
-        Keep the message until the list is proposed, in case it must be taken out.
+        Forward each share to its member. Keep the message until `propose` has been called, in case
+        it must be taken out.
         """
         return _native.sum_receive(self._handle, check.message("submission", submission))
 
@@ -318,11 +366,15 @@ class Aggregator(Wrapper):
         self._step("accept_receipt", receipt)
 
     def propose(self) -> bytes:
-        """Closes the round to clients, and gives the list for every member to vote on."""
+        """Closes the round to clients, and gives the list of them for every member's `vote`.
+
+        The list omits a client whose shares too few members have opened. With too few receipts or
+        clients it raises `ProtocolError`, and the round stays open.
+        """
         return self._step("propose")
 
     def omitted(self) -> list[int]:
-        """The clients whose messages were received, but whom the list omits."""
+        """The places, in the group's clients, of those who were received but aren't listed."""
         return _native.sum_omitted(self._handle)
 
     def take_out(self, submission: bytes) -> None:
@@ -334,7 +386,7 @@ class Aggregator(Wrapper):
         self._step("accept_vote", vote)
 
     def quorum(self) -> bytes:
-        """The votes of 2c + 1 members, for every member who voted."""
+        """Gives the votes of 2c + 1 members, for the `answer` of every member who voted."""
         return self._step("quorum")
 
     def accept_answer(self, answer: bytes) -> None:
@@ -345,7 +397,13 @@ class Aggregator(Wrapper):
         """Unmasks the sum of the listed clients."""
         clients, weight, mean, max_error, sums = _native.sum_finish(self._handle)
         means, integers = _arrays.from_bytes(mean, np.float64), _arrays.from_bytes(sums, np.int64)
-        return Sum(tuple(clients), weight, means, max_error, integers)
+        return Sum(
+            clients=tuple(clients),
+            weight=weight,
+            mean=means,
+            max_error=max_error,
+            integers=integers,
+        )
 
     def _step(self, step: str, message: bytes = b"") -> bytes:
         return _native.sum_aggregator_step(

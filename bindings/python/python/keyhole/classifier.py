@@ -1,12 +1,15 @@
 """Classifying encrypted images or features, with a key that opens only one model's scores.
 
-An authority calls `setup`. It gives the public key to senders, and the service key to the service.
+A trusted authority calls `setup` with the model. It gives the public key to the senders, who encrypt
+their inputs, and the service key to the service, which learns each input's scores.
 
 >>> public, service = keyhole.classifier.setup("model.safetensors")  # doctest: +SKIP
 >>> ciphertexts = public.encrypt_pixels(images)  # doctest: +SKIP
 >>> service.score(ciphertexts).classes  # doctest: +SKIP
 array([7, 2, 1])
 """
+
+from __future__ import annotations
 
 import math
 from dataclasses import dataclass
@@ -17,6 +20,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _native
 from . import _checks as check
+from ._checks import StrPath
 from ._errors import InputError
 from ._stored import Stored
 
@@ -69,16 +73,19 @@ class PublicKey(Stored):
         return f"features={self.features}"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Scores:
-    """What the model says about each input."""
+    """What the model says about each input.
+
+    Attributes:
+        classes: The class with the highest score, of the shape (inputs,).
+        scores: The exact scores of the model rounded to integers, of the shape (inputs, classes).
+        logits: The same scores in the float model's own scale.
+    """
 
     classes: NDArray[np.intp]
-    """The class with the highest score, of the shape (inputs,)."""
     scores: NDArray[np.int64]
-    """The integer model's exact scores, of the shape (inputs, classes)."""
     logits: NDArray[np.float64]
-    """The scores in the float model's own scale."""
 
 
 class ServiceKey(Stored):
@@ -94,11 +101,11 @@ class ServiceKey(Stored):
         exact, scaled = _native.classifier_score(self._handle, handle)
         scores = _arrays.from_bytes(exact, np.int64).reshape(len(ciphertexts), -1)
         logits = _arrays.from_bytes(scaled, np.float64).reshape(scores.shape)
-        return Scores(scores.argmax(axis=1), scores, logits)
+        return Scores(classes=scores.argmax(axis=1), scores=scores, logits=logits)
 
 
 def setup(
-    model: check.StrPath,
+    model: StrPath,
     *,
     feature_range: tuple[float, float] | None = None,
     input_bound: int | None = None,
@@ -108,8 +115,16 @@ def setup(
     """Makes the senders' key and the service's key for the model in a safetensors file.
 
     The file is Keyhole's own, or a PyTorch state dict of two linear layers with a square between
-    them. The other arguments are the flags of `keyhole classifier setup`. The master key is wiped,
-    so nobody can ever open more than this model's scores.
+    them. The master key is wiped, so nobody can ever open more than this model's scores.
+
+    Args:
+        feature_range: The least and the greatest feature that the model takes, by default (0, 1).
+            An image's black and white stand for the two.
+        input_bound: Features are rounded to whole numbers within ± this. More is finer and slower.
+            The default is the model's own, or for a state dict 127, or 15 above 128 features.
+        weight_bounds: The same for the float weights of the two layers, by default (127, 127).
+        first_layer: The layer of a state dict that takes the features, if its names and shapes
+            don't show that.
     """
     public, service = _native.classifier_setup(
         check.path("model", model),

@@ -2,8 +2,14 @@
 
 Each user has a key file, and sends a card with their public keys to an operator. The operator signs
 the cards into a directory, which the server and every user trust. The files are those of
-`keyhole user`, `keyhole directory` and `keyhole cloud`. A range of times includes `start`, and ends
-before `end`.
+`keyhole user`, `keyhole directory` and `keyhole cloud`.
+
+A *stream* is one user's named series of *readings*, each a time and a number. A *grant* lets another
+user read it. A stream may be divided into *buckets* of equal length, such as hours. A grant of
+*aggregates* reveals only the sums of the buckets that the owner has *closed*, or declared complete.
+
+A time is a `datetime`, a `date`, a `numpy.datetime64`, or text such as "2024-05-06T08:00:30+02:00".
+One without a zone is in UTC. A range includes `start` and ends before `end`; None leaves an end open.
 
 >>> from keyhole import cloud
 >>> cards = [cloud.new_user(name, f"{name}.keys") for name in ["owner", "doctor"]]
@@ -19,9 +25,12 @@ before `end`.
 Sum(count=2, sum=Decimal('125'))
 """
 
+from __future__ import annotations
+
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -30,9 +39,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _native, _readings
 from . import _checks as check
+from ._checks import StrPath
 from ._closing import Closing
 from ._errors import InputError
-from ._readings import Duration, Time
+from ._readings import Time
 from ._stored import Stored
 
 __all__ = [
@@ -65,8 +75,11 @@ class Card(Stored):
         return f"{self.name!r} {self.id}"
 
 
-def new_user(name: str, keys: check.StrPath) -> Card:
-    """Makes a user's key file. Back it up after each new stream: without it, the data is lost."""
+def new_user(name: str, keys: StrPath) -> Card:
+    """Writes a new user's key file to `keys`, and gives their card for the operator.
+
+    Back the file up after each new stream: without it, nobody can decrypt that user's data.
+    """
     return Card._of(_native.cloud_new_user(check.text("name", name), check.path("keys", keys)))
 
 
@@ -91,7 +104,7 @@ class Operator(Stored):
         """The key that the server and every user need."""
         return OperatorPublicKey._of(_native.cloud_operator_public(self._handle))
 
-    def sign(self, cards: Iterable[Card | check.StrPath], *, days: int = 365) -> Directory:
+    def sign(self, cards: Iterable[Card | StrPath], *, days: int = 365) -> Directory:
         """Signs the cards, to be trusted for so many days."""
         handles = [card._handle for card in check.each(Card._given, "cards", cards)]
         expires = int(time.time()) + check.whole("days", days) * 86_400
@@ -104,23 +117,28 @@ def _trust(directory: object, operator: object) -> tuple[_native.Handle, _native
 
 
 class Server(Closing):
-    """The cloud's server, on threads of this process. `keyhole cloud serve` has more settings."""
+    """The cloud's server, on threads of this process. `keyhole cloud serve` has more settings.
+
+    Attributes:
+        url: What a client connects to.
+    """
 
     url: str
-    """What a client connects to."""
 
     def __init__(
         self,
-        database: check.StrPath,
-        directory: Directory | check.StrPath,
-        operator: OperatorPublicKey | check.StrPath,
+        database: StrPath,
+        directory: Directory | StrPath,
+        operator: OperatorPublicKey | StrPath,
         *,
         listen: str = "127.0.0.1:0",
-        tls: tuple[check.StrPath, check.StrPath] | None = None,
+        tls: tuple[StrPath, StrPath] | None = None,
     ) -> None:
-        """Starts on an SQLite file or a `postgres://` URL, for the users in the directory.
+        """Starts the server, for the users in the directory.
 
-        Beyond loopback it needs `tls`: the PEM files of a certificate chain and of its key.
+        `database` is an SQLite file or a `postgres://` URL. `listen` is an IP address and a port,
+        where 0 picks a free one. Any address but loopback needs `tls`: the PEM files of a
+        certificate chain and of its key.
         """
         self._handle, self.url = _native.cloud_serve(
             check.path("database", database),
@@ -137,9 +155,9 @@ class Server(Closing):
         return self.url
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Sum:
-    """The number of some readings, and their exact sum."""
+    """How many readings a range has, `count`, and their exact `sum`."""
 
     count: int
     sum: Decimal
@@ -162,11 +180,11 @@ class Client(Closing):
     def __init__(
         self,
         server: str,
-        keys: check.StrPath,
-        directory: Directory | check.StrPath,
-        operator: OperatorPublicKey | check.StrPath,
+        keys: StrPath,
+        directory: Directory | StrPath,
+        operator: OperatorPublicKey | StrPath,
         *,
-        server_ca: check.StrPath | None = None,
+        server_ca: StrPath | None = None,
     ) -> None:
         """Connects to the server at this URL.
 
@@ -190,15 +208,16 @@ class Client(Closing):
         *,
         decimals: int = 0,
         bits: int = 32,
-        buckets: Duration | None = None,
+        buckets: timedelta | None = None,
         origin: Time = "1970-01-01",
         min_count: int = 5,
     ) -> None:
         """Makes a stream, unless there is one with this name and these settings.
 
-        A value has `bits` bits, with its sign and its `decimals`. `buckets` is a length of time, and
-        allows grants of aggregates; it can't be added later. One bucket starts at `origin`, and one
-        with fewer than `min_count` readings is never shared.
+        Values have `decimals` decimal places, and value × 10**decimals must fit in a signed integer
+        of `bits` bits. `buckets` is the length of a bucket. Grants of aggregates need it, and it
+        can't be added later. Buckets are lined up so that one starts at `origin`. A bucket with
+        fewer than `min_count` readings is never shared.
         """
         grid = None
         if buckets is not None:
@@ -217,7 +236,7 @@ class Client(Closing):
     def upload(
         self,
         stream: str,
-        times: ArrayLike | Iterable[Time],
+        times: ArrayLike | Sequence[Time],
         values: ArrayLike,
         *,
         round: bool = False,
@@ -226,7 +245,8 @@ class Client(Closing):
         """Encrypts and adds the readings that the stream lacks, and gives their number.
 
         A value with more than the stream's decimals is an error, unless `round` is true. `on_clash`
-        says what to do where the stream has another value at the same time.
+        says what to do where the stream has another value at the same time: "refuse" the upload,
+        "replace" the old value, or "keep_both".
         """
         decimals = dict(_native.cloud_streams(self._handle)).get(check.text("stream", stream))
         if decimals is None:
@@ -303,19 +323,24 @@ class Client(Closing):
     def revoke(self, stream: str, to: str | Group) -> int:
         """Ends the stream's grants to a user or a group, and gives their number.
 
-        Their tokens open nothing that is added later. Call `rekey` to cut them off from the rest.
+        The server then refuses their queries, and even with the server's help they can't open
+        readings that are added later. Call `rekey` to protect the earlier readings in that way too.
+        A user keeps what they are granted through a group.
         """
         return _native.cloud_revoke(self._handle, check.text("stream", stream), _grantee(to))
 
     def close_buckets(self, stream: str, start: Time, end: Time) -> int:
-        """Declares buckets complete, which opens them to grants of aggregates, and counts them."""
+        """Closes a range's buckets, so that grants of aggregates cover them; gives their number."""
         first, past = _readings.time("start", start), _readings.time("end", end)
         return _native.cloud_close_buckets(self._handle, check.text("stream", stream), first, past)
 
     def group(
         self, name: str, *, admit: Iterable[str] = (), remove: Iterable[str] = ()
     ) -> list[str]:
-        """Changes this user's group of that name, which it founds if need be, and lists its members."""
+        """Admits users to this user's group `name`, removes others, and gives its members.
+
+        If there is no such group, it is created. Grant to it with `Group(founder, name)`.
+        """
         changes = check.each(check.text, "admit", admit), check.each(check.text, "remove", remove)
         return _native.cloud_group(self._handle, check.text("name", name), *changes)
 
@@ -332,7 +357,7 @@ class Client(Closing):
         _native.cloud_rekey(self._handle, check.text("stream", stream))
 
     def recover(self) -> None:
-        """Makes a server that was restored from a backup follow this key file again."""
+        """After the server was restored from a backup, updates it to match this key file."""
         _native.cloud_recover(self._handle)
 
     def _source(self, stream: str, owner: str | None) -> tuple[str, str | None]:
@@ -359,4 +384,4 @@ def _grantee(to: str | Group) -> tuple[str, str | None]:
 
 def _sum(count: int, units: int, decimals: int) -> Sum:
     # From text, since arithmetic on a Decimal rounds to 28 digits.
-    return Sum(count, Decimal(f"{units}e-{decimals}"))
+    return Sum(count=count, sum=Decimal(f"{units}e-{decimals}"))

@@ -2,9 +2,12 @@
 
 The construction is Keyhole's own, and has no proof of security and no outside review.
 
-A *capture* is an iris template or an embedding. For an iris, give open-iris's `IrisTemplate`, its
-pipeline's whole result, or the path of either as JSON. For an embedding, give an array or the path
-of a `.npy` file. The folders and files here are those of `keyhole login`.
+An `Operator` makes the keys of a `Server`, and invites a `Device` to an account. The device enrols
+with the server, and can then log in. The folders and files are those of `keyhole login`.
+
+A *capture* is an iris template, or an embedding: the vector that a model computes from a face. For
+an iris, give open-iris's `IrisTemplate`, its pipeline's whole result, or the path of either as JSON.
+For an embedding, give an array or the path of a `.npy` file. A file's bytes serve as its path does.
 
 >>> import numpy as np
 >>> from keyhole import login
@@ -16,6 +19,8 @@ of a `.npy` file. The folders and files here are those of `keyhole login`.
 True
 """
 
+from __future__ import annotations
+
 import os
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
@@ -25,6 +30,7 @@ from numpy.typing import ArrayLike
 
 from . import _captures, _native
 from . import _checks as check
+from ._checks import StrPath
 from ._closing import Closing
 from ._errors import InputError
 from ._stored import Stored
@@ -42,9 +48,15 @@ __all__ = [
 ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Match:
-    """What `match` found. It is true if the probe was accepted."""
+    """What `match` found. It is true if the probe was accepted.
+
+    Attributes:
+        accepted: Whether `cosine` reached the threshold.
+        cosine: How alike the probe and the enrolled captures are, from -1 to 1.
+        shift: For an iris, the rotation at which the cosine was highest. For an embedding, 0.
+    """
 
     accepted: bool
     cosine: float
@@ -60,19 +72,19 @@ def match(
     """Enrols one to five captures and logs in with `probe`, with every role in this process.
 
     `threshold` is the least cosine that is accepted. Irises have a default, and embeddings don't.
-    `mean` is the mean of an embedding model's unit vectors.
+    `mean` is the average of many people's embeddings, each scaled to length 1. It is subtracted
+    from every capture, since otherwise an average face would match many people.
 
     >>> keyhole.login.match([1, -1] * 64, [1, 1] * 64, threshold=0.5).accepted
     False
     """
-    return Match(
-        *_native.login_match(
-            _captures.captures("enrol", enrol),
-            _captures.capture("probe", probe),
-            check.optional(check.real, "threshold", threshold),
-            check.optional(_captures.embedding, "mean", mean),
-        )
+    accepted, cosine, shift = _native.login_match(
+        _captures.captures("enrol", enrol),
+        _captures.capture("probe", probe),
+        check.optional(check.real, "threshold", threshold),
+        check.optional(_captures.embedding, "mean", mean),
     )
+    return Match(accepted=accepted, cosine=cosine, shift=shift)
 
 
 class Invitation(Stored):
@@ -89,9 +101,17 @@ class Invitation(Stored):
         return f"account={self.account!r}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DeviceStatus:
-    """One device of an account. `revoked` is the reason why it can't log in, or None."""
+    """One device of an account.
+
+    Attributes:
+        name: The name that it enrolled with.
+        enrolled: When it enrolled.
+        last_accepted: When it last logged in, or None.
+        failures: Its rejected logins since its last accepted one, or since the last unlock.
+        revoked: The reason why it can no longer log in, or None.
+    """
 
     name: str
     enrolled: datetime
@@ -100,28 +120,37 @@ class DeviceStatus:
     revoked: str | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Account:
-    """An account, as an operator's command left it. Five failures lock it."""
+    """An account, as the server has it after an operator's call.
+
+    Attributes:
+        locked: Whether five failed logins have locked it.
+        devices: Its devices. An account that nobody has joined has none.
+    """
 
     locked: bool
     devices: tuple[DeviceStatus, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """How a login ended. It is true only if the login was accepted."""
+    """How a login ended. It is true only if the login was accepted.
+
+    Attributes:
+        status: "accepted", "rejected", "locked", "revoked", "copied" or "wait". Later versions may
+            add other refusals.
+        message: A sentence that explains the status to the user.
+        token: A JSON Web Token for the account if the login was accepted, and otherwise None.
+    """
 
     status: str
-    """One of "accepted", "rejected", "locked", "revoked", "copied" and "wait"."""
     message: str
-    """A sentence for the user."""
     token: str | None = field(repr=False)
-    """A JSON Web Token for the account, if the login was accepted."""
 
     @property
     def accepted(self) -> bool:
-        """Whether the capture matched."""
+        """Whether the login was accepted."""
         return self.status == "accepted"
 
     def __bool__(self) -> bool:
@@ -129,7 +158,7 @@ class Outcome:
 
 
 class _Party:
-    def __init__(self, folder: check.StrPath, *, server_ca: check.StrPath | None = None) -> None:
+    def __init__(self, folder: StrPath, *, server_ca: StrPath | None = None) -> None:
         """Names the party's folder, which each call reads anew.
 
         `server_ca` is the PEM file of the authority that signed the server's certificate, if that
@@ -146,19 +175,23 @@ class _Party:
 
 
 class Operator(_Party):
-    """Invites devices and manages accounts. Its folder stays off the server."""
+    """Invites devices and manages accounts. Keep its folder off the server's machine.
+
+    `Operator.init` makes the folder, and `Operator(folder)` uses one that exists. Each `server`
+    argument is the server's URL.
+    """
 
     @classmethod
     def init(
         cls,
-        folder: check.StrPath,
-        keys: check.StrPath,
+        folder: StrPath,
+        keys: StrPath,
         *,
         embedding: int | None = None,
         threshold: float | None = None,
         mean: ArrayLike | None = None,
-    ) -> "Operator":
-        """Founds a deployment, and writes the server's secrets to the folder `keys`.
+    ) -> Operator:
+        """Writes a new operator's secrets to `folder`, and its server's to the folder `keys`.
 
         It serves irises, unless `embedding` gives the length of an embedding. `threshold` and
         `mean` are as for `match`.
@@ -172,11 +205,11 @@ class Operator(_Party):
         return operator
 
     def invite(self, account: str) -> Invitation:
-        """Invites one device to an account, which begins with its first device."""
+        """Invites one device to an account. The server creates the account if it is new."""
         return Invitation._of(_native.login_invite(self._folder, check.text("account", account)))
 
     def devices(self, account: str, server: str) -> Account:
-        """Asks the server at this URL for an account's devices."""
+        """Asks the server for an account's devices."""
         return self._command("devices", account, server, None)
 
     def unlock(self, account: str, server: str) -> Account:
@@ -188,14 +221,18 @@ class Operator(_Party):
         return self._command("revoke", account, server, check.optional(check.text, "name", name))
 
     def restore(self, server: str) -> int:
-        """After a backup is restored, voids earlier invitations and repeats the revocations.
+        """Call this after the server's database was restored from a backup.
 
-        It gives the number of those.
+        It makes earlier invitations invalid, sends this operator's revocations again, and returns
+        the number of those revocations. After an error, call it again until it succeeds.
         """
         return _native.login_restore(self._folder, self._connect(server))
 
-    def rotate(self, keys: check.StrPath, *, operator_key: bool = False) -> None:
-        """Adds new server keys to the folder `keys`. A server takes them up when it is restarted."""
+    def rotate(self, keys: StrPath, *, operator_key: bool = False) -> None:
+        """Adds new server keys to the folder `keys`. A server takes them up when it is restarted.
+
+        With `operator_key`, the operator's own key is replaced too.
+        """
         _native.login_rotate(self._folder, check.path("keys", keys), bool(operator_key))
 
     def _command(self, command: str, account: str, server: str, name: str | None) -> Account:
@@ -203,10 +240,16 @@ class Operator(_Party):
             self._folder, self._connect(server), command, check.text("account", account), name
         )
         statuses = (
-            DeviceStatus(name, _time(enrolled), _time(last) if last else None, failures, revoked)
+            DeviceStatus(
+                name=name,
+                enrolled=_time(enrolled),
+                last_accepted=_time(last) if last else None,
+                failures=failures,
+                revoked=revoked,
+            )
             for name, enrolled, last, failures, revoked in devices
         )
-        return Account(locked, tuple(statuses))
+        return Account(locked=locked, devices=tuple(statuses))
 
 
 def _time(seconds: int) -> datetime:
@@ -214,20 +257,26 @@ def _time(seconds: int) -> datetime:
 
 
 class Device(_Party):
-    """An enrolled device. Never copy its folder: the server would take the copy for a stolen one."""
+    """A device that logs in. `Device.enrol` makes its folder, and `Device(folder)` uses that later.
+
+    Never copy the folder: the server would take the copy for a stolen one.
+    """
 
     @classmethod
     def enrol(
         cls,
-        folder: check.StrPath,
-        invitation: Invitation | check.StrPath,
+        folder: StrPath,
+        invitation: Invitation | StrPath,
         captures: Any,
         server: str,
         *,
         name: str = "device",
-        server_ca: check.StrPath | None = None,
-    ) -> "Device":
-        """Enrols from one to five captures, with the server at this URL."""
+        server_ca: StrPath | None = None,
+    ) -> Device:
+        """Enrols one to five captures with the server at the URL `server`, using up the invitation.
+
+        The device's secrets go to `folder`. The operator sees it under `name`.
+        """
         device = cls(folder, server_ca=server_ca)
         _native.login_enrol(
             device._folder,
@@ -239,30 +288,39 @@ class Device(_Party):
         return device
 
     def log_in(self, capture: Any, server: str) -> Outcome:
-        """Tries a login. A capture that can't be used raises `InputError`, and costs no try."""
+        """Tries to log in at the URL `server`. A refused login is an `Outcome`, not an exception.
+
+        A capture that can't be used raises `InputError`, and doesn't count as a failed login. After
+        a `ServerError` or Ctrl-C it is safe to try again, but the first try may have counted.
+        """
         probe = _captures.capture("capture", capture)
-        return Outcome(*_native.login_try(self._folder, self._connect(server), probe))
+        status, message, token = _native.login_try(self._folder, self._connect(server), probe)
+        return Outcome(status=status, message=message, token=token)
 
 
 class Server(Closing):
-    """The login's server, on threads of this process. `keyhole login serve` has more settings."""
+    """The login's server, on threads of this process. `keyhole login serve` has more settings.
+
+    Attributes:
+        url: What devices and the operator connect to.
+    """
 
     url: str
-    """What devices and the operator connect to."""
 
     def __init__(
         self,
-        keys: check.StrPath,
-        database: check.StrPath,
+        keys: StrPath,
+        database: StrPath,
         *,
         listen: str = "127.0.0.1:0",
-        tls: tuple[check.StrPath, check.StrPath] | None = None,
-        page: check.StrPath | None = None,
+        tls: tuple[StrPath, StrPath] | None = None,
+        page: StrPath | None = None,
     ) -> None:
-        """Starts on an SQLite file or a `postgres://` URL.
+        """Starts the server, with the folder `keys` that `Operator.init` wrote.
 
-        Beyond loopback it needs `tls`: the PEM files of a certificate chain and of its key. `page`
-        is a folder with a web page to serve.
+        `database` is an SQLite file or a `postgres://` URL. `listen` is an IP address and a port,
+        where 0 picks a free one. Any address but loopback needs `tls`: the PEM files of a
+        certificate chain and of its key. `page` is a folder with a web page to serve.
         """
         self._handle, self.url = _native.login_serve(
             check.path("keys", keys),
