@@ -1,6 +1,7 @@
 //! The cases of each target. They are grouped by cost, so that slow ones don't starve quick ones.
 
 use biometric::Template;
+use fe_core::Kind;
 use phe_cloud::Card;
 use qfe::classifier::Model;
 
@@ -8,7 +9,7 @@ use crate::Case;
 use crate::harness::message::Message;
 use crate::harness::object::Object;
 use crate::harness::objects::*;
-use crate::harness::{aggregation, frame, iris, meter, sensors};
+use crate::harness::{aggregation, frame, iris, meter, readers, sensors};
 
 /// The input goes inside a right frame, so that the checksum doesn't stop it.
 fn object(object: &'static Object) -> Case {
@@ -26,10 +27,16 @@ fn message(message: Message) -> Case {
     Case::new(message.body(), move |input| message.accepts(&message.with_body(input)))
 }
 
-/// rlwe-ipfe, vectors, envelopes, and both logins but for the messages that need a set of lattice keys.
+/// rlwe-ipfe, vectors, envelopes, and both logins but for what [`enrolment`] has.
 pub fn lattice() -> Vec<Case> {
     let messages = iris::light_messages().into_iter().map(message);
     objects(&[LATTICE, VECTORS, ENVELOPES, IRIS, COSINE]).chain(messages).collect()
+}
+
+/// The iris login's enrolment, whose messages carry or use a whole set of lattice keys.
+pub fn enrolment() -> Vec<Case> {
+    let messages = iris::heavy_messages().into_iter().map(message);
+    objects(&[&[IRIS_ENROLMENT]]).chain(messages).collect()
 }
 
 /// Tables of baby steps, qfe, fh-ipfe and ec-phe.
@@ -39,10 +46,14 @@ pub fn curves() -> Vec<Case> {
 
 /// ec-mife with its protocol, secagg, the cloud, and the login service.
 pub fn protocols() -> Vec<Case> {
-    static CARD: Object = Object::new::<Card>("cloud/card").made_by(|_| {
-        let lines = include_str!("../../crates/phe-cloud/src/tests/golden.hex").lines();
-        let mut goldens = lines.map(|line| hex::decode(line).unwrap());
-        goldens.find(|bytes| frame::kind(bytes) == fe_core::Kind::CLOUD_CARD).unwrap()
+    static CARD: Object =
+        Object::new::<Card>("cloud/card").made_by(|_| cloud_golden(Kind::CLOUD_CARD));
+    let framed = [Kind::CLOUD_KEY_FILE, Kind::CLOUD_REPLY].map(|kind| {
+        let golden = cloud_golden(kind);
+        phe_cloud::fuzz::decode_framed(&golden);
+        Case::new(frame::contents(&golden), move |input| {
+            metered(&frame::around(kind, input), meter::ALLOWANCE, phe_cloud::fuzz::decode_framed)
+        })
     });
     let layouts = include_str!("../../crates/phe-cloud/tests/layouts.hex").lines().map(|line| {
         let seed = hex::decode(line.split_once(' ').unwrap().1).unwrap();
@@ -60,12 +71,18 @@ pub fn protocols() -> Vec<Case> {
     objects(&[ONE_ENCRYPTOR, SENSORS, AGGREGATION])
         .chain(messages)
         .chain([object(&CARD)])
+        .chain(framed)
         .chain(layouts)
         .chain(logins)
         .collect()
 }
 
-/// Models in safetensors, and iris templates in JSON.
+fn cloud_golden(kind: Kind) -> Vec<u8> {
+    let lines = include_str!("../../crates/phe-cloud/src/tests/golden.hex").lines();
+    lines.map(|line| hex::decode(line).unwrap()).find(|bytes| frame::kind(bytes) == kind).unwrap()
+}
+
+/// Models in safetensors, iris templates in JSON, and users' tables, arrays and images.
 pub fn files() -> Vec<Case> {
     macro_rules! models {
         ($($name:literal),*) => {[$(&include_bytes!(
@@ -83,7 +100,10 @@ pub fn files() -> Vec<Case> {
         [0xfeff].into_iter().chain(json.encode_utf16()).flat_map(u16::to_le_bytes).collect();
     let templates = [json.into_bytes(), utf16]
         .map(|seed| Case::new(seed, |input| metered(input, meter::ALLOWANCE, template)));
-    models.into_iter().chain(templates).collect()
+    let readers = readers::all()
+        .into_iter()
+        .map(|reader| Case::new(reader.file.clone(), move |input| reader.accepts(input)));
+    models.into_iter().chain(templates).chain(readers).collect()
 }
 
 fn model(file: &[u8]) -> bool {

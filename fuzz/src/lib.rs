@@ -1,4 +1,4 @@
-//! Fuzzing of the decoders in the tables of `tests/formats`, of the cloud's, and of the file readers.
+//! Fuzzing of the decoders in the tables of `tests/formats`, of the services', and of the file readers.
 //!
 //! An input's first byte chooses a [`Case`] of its target, which gets the rest.
 
@@ -29,10 +29,12 @@ impl Case {
 }
 
 /// Sets the target's cases, and puts their seeds in its corpus before the fuzzer reads it.
-pub fn start(target: &str, cases: Vec<Case>) {
+pub fn start(target: &str, cases: fn() -> Vec<Case>) {
+    // Memory is measured on this thread, so it must do all the work.
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
     let corpus = format!("{}/corpus/{target}", env!("CARGO_MANIFEST_DIR"));
     fs::create_dir_all(&corpus).unwrap();
-    for (choice, case) in CASES.get_or_init(|| cases).iter().enumerate() {
+    for (choice, case) in CASES.get_or_init(cases).iter().enumerate() {
         assert!((case.accepts)(&case.seed), "seed {choice} is refused");
         let input = [&[u8::try_from(choice).unwrap()], &case.seed[..]].concat();
         fs::write(format!("{corpus}/seed-{choice}"), input).unwrap();

@@ -2,4 +2,4 @@
 
 use keyhole_fuzz::{cases, run, start};
 
-libfuzzer_sys::fuzz_target!(init: start("protocols", cases::protocols()), |input: &[u8]| run(input));
+libfuzzer_sys::fuzz_target!(init: start("protocols", cases::protocols), |input: &[u8]| run(input));

@@ -1,4 +1,4 @@
-//! Damaged and forged bytes, for every object and message in the tables.
+//! Damaged and forged bytes, for every object, message and reader of files in the tables.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use crate::changes::{self, Change};
 use crate::harness::message::Message;
 use crate::harness::object::Object;
-use crate::harness::{aggregation, frame, golden, iris, meter, objects, sensors};
+use crate::harness::readers::Reader;
+use crate::harness::{aggregation, frame, golden, iris, meter, objects, readers, sensors};
 
 /// The meter sees one thread, so that thread must do rayon's work too.
 fn on_one_thread(work: impl FnOnce() + Send) {
@@ -142,6 +143,19 @@ fn sum_objects() {
 #[test]
 fn sensor_messages() {
     attack_messages(sensors::messages());
+}
+
+/// Most of these formats have no checksum, so a changed file may well be another valid one.
+#[test]
+fn users_files() {
+    on_one_thread(|| {
+        for reader @ Reader { name, file, .. } in &readers::all() {
+            assert!(reader.accepts(file), "{name}");
+            each(name, file, changes::forgeries(file, 100), |forged| {
+                reader.accepts(forged);
+            });
+        }
+    });
 }
 
 /// Sampling can miss the one count that is both allowed and too large for the bytes.

@@ -1,4 +1,4 @@
-//! No kind lacks a golden, and no golden lacks a decoder.
+//! No kind lacks a golden or a row in the manual, and no golden lacks a decoder.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
@@ -39,21 +39,38 @@ fn messages() -> impl Iterator<Item = Message> {
         .flatten()
 }
 
+fn registered() -> impl Iterator<Item = Kind> {
+    // A code with no name prints as its number.
+    (0..=u16::MAX).map(Kind::from_code).filter(|kind| !kind.to_string().contains("0x"))
+}
+
 #[test]
 fn every_kind_has_a_golden() {
     let mut pinned: HashSet<_> = objects().map(|object| frame::kind(&object.bytes())).collect();
     for message in messages() {
         pinned.extend([frame::kind(&message.bytes), message.envelope.route().kind()]);
     }
-    // A code with no name prints as its number.
-    let named = |kind: &Kind| !kind.to_string().contains("0x");
-    let registered: HashSet<_> = (0..=u16::MAX)
-        .filter(|code| !SERVICES.contains(&(code >> 8)))
-        .map(Kind::from_code)
-        .filter(named)
-        .collect();
+    let registered: HashSet<_> =
+        registered().filter(|kind| !SERVICES.contains(&(kind.code() >> 8))).collect();
     let unmatched: Vec<_> = registered.symmetric_difference(&pinned).collect();
     assert!(unmatched.is_empty(), "{unmatched:?}");
+}
+
+/// A row's first cell lists codes and ranges, such as "0x0309, 0x0311 to 0x0315".
+#[test]
+fn every_kind_is_in_the_manual_once() {
+    let code = |text: &str| u16::from_str_radix(text.trim().trim_start_matches("0x"), 16).unwrap();
+    let rows = include_str!("../../docs/format.md").lines().filter(|row| row.starts_with("| 0x0"));
+    let mut listed: Vec<u16> = rows
+        .flat_map(|row| row.split('|').nth(1).unwrap().split(','))
+        .map(|range| range.split_once(" to ").unwrap_or((range, range)))
+        .flat_map(|(first, last)| code(first)..=code(last))
+        .collect();
+    listed.sort_unstable();
+    assert_eq!(
+        listed.into_iter().map(Kind::from_code).collect::<Vec<_>>(),
+        Vec::from_iter(registered())
+    );
 }
 
 #[test]

@@ -44,7 +44,7 @@ impl fmt::Display for Id {
     }
 }
 
-/// Reads an id as it prints: 32 hexadecimal digits, in either case.
+/// Reads an id as it prints: 32 hexadecimal digits, in either case. Any other text is an error.
 impl FromStr for Id {
     type Err = Error;
 

@@ -45,15 +45,16 @@ pub trait KeyGen {
 
 /// The master key of a scheme whose function keys hide their functions.
 ///
-/// Such a scheme has no public key, because whoever can encrypt can read a key's function from the
-/// results for inputs of their choice. So its master key implements [`Encrypt`] too.
+/// Such a scheme has no public key. Someone who could encrypt would work out a key's function, by
+/// decrypting inputs of their choice with it. So the master key implements [`Encrypt`] too.
 pub trait HidingKeyGen {
     /// What describes a function: its weights, `[i64]`, for inner products.
     type Function: ?Sized;
     /// The key that opens that function, and doesn't show it.
     type FunctionKey;
 
-    /// Makes a fresh key for `function`. Keys combine, as those of [`KeyGen`] do.
+    /// Makes a fresh key for `function`. Whoever holds several keys also learns every linear
+    /// combination of their results.
     ///
     /// # Errors
     ///

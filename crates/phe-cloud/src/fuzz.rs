@@ -1,8 +1,9 @@
 //! Every private layout's decoder, with no socket or database, for tests and fuzzers.
 
-use fe_core::Error;
+use fe_core::{Error, Stored};
 
 use crate::client::keys::inbox::Ring;
+use crate::client::keys::key_file::Keys;
 use crate::client::keys::note::Note;
 use crate::protocol::field::{Blob, Codec};
 use crate::protocol::group_log::Entry;
@@ -40,4 +41,17 @@ pub fn decode(input: &[u8]) -> bool {
     let Some((&choice, bytes)) = input.split_first() else { return false };
     let (name, recode) = LAYOUTS[usize::from(choice) % LAYOUTS.len()];
     recode(bytes).inspect(|again| assert!(again == bytes, "{name} has two encodings")).is_ok()
+}
+
+/// Gives whether `stored` is a key file or a reply, in its frame.
+///
+/// # Panics
+///
+/// As [`decode`] does.
+pub fn decode_framed(stored: &[u8]) -> bool {
+    fn holds<T: Stored>(stored: &[u8]) -> bool {
+        let again = T::from_bytes(stored).map(|object| object.to_bytes());
+        again.inspect(|again| assert!(again == stored, "{} has two encodings", T::KIND)).is_ok()
+    }
+    holds::<Keys>(stored) || holds::<Reply>(stored)
 }

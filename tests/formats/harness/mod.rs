@@ -8,4 +8,5 @@ pub(crate) mod message;
 pub(crate) mod meter;
 pub(crate) mod object;
 pub(crate) mod objects;
+pub(crate) mod readers;
 pub(crate) mod sensors;

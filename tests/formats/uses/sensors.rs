@@ -1,5 +1,7 @@
 //! In round 7 devices 0, 1, 4 and 5 report (10, −1), (20, −2), (50, −5) and (60, −6).
 
+use std::fs;
+
 use ec_mife::multi_client::Epoch;
 use ec_mife::protocol::*;
 use fe_core::Stored;
@@ -40,6 +42,21 @@ fn storage_keeps_a_report_and_serves_it() {
     let round = analyst().accept_readings(&mut pending, &m5, NOW).unwrap().remove(0);
     assert_eq!(round.readings()[0].to_bytes(), bytes("sensors/reading"));
     assert_eq!(round.missing(), [1, 2, 3, 4, 5]);
+}
+
+#[test]
+fn a_report_is_found_in_an_old_folder() {
+    let (epoch, folder) = (load::<Epoch>("sensors/epoch"), tempfile::tempdir().unwrap());
+    let id: String = epoch.setup_id().as_bytes().iter().map(|byte| format!("{byte:02x}")).collect();
+    let round = folder.path().join(id).join("0/0/0/0/0/0/0/7");
+    fs::create_dir_all(&round).unwrap();
+    fs::write(round.join("0"), bytes("sensors/m1")).unwrap();
+
+    let files = FileReadingStore::open(folder.path()).unwrap();
+    let m5 = storage().answer(&bytes("sensors/m4"), NOW, &files).unwrap();
+    let mut pending = analyst_asks_for_readings().1;
+    let round = analyst().accept_readings(&mut pending, &m5, NOW).unwrap().remove(0);
+    assert_eq!(round.readings()[0].to_bytes(), bytes("sensors/reading"));
 }
 
 #[test]
