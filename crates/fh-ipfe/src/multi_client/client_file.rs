@@ -1,11 +1,11 @@
 //! A client whose last round lives in its file.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use fe_core::stored::FRAME_LEN;
 use fe_core::{StoreError, Stored};
-use platform::fs::{NewFile, StateFile};
+use platform::fs::StateFile;
 use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
@@ -30,10 +30,7 @@ impl ClientFile {
     /// [`io::ErrorKind::AlreadyExists`] if a file is there. It is left as it is, so that a client
     /// can't lose its last round. Also if the file can't be written or opened. Retrying is safe.
     pub fn create(path: impl AsRef<Path>, client: &Client) -> io::Result<Self> {
-        // `StateFile::create` would wait for the lock, which a running client never gives up.
-        let mut file = NewFile::secret(&path)?;
-        file.write_all(&Zeroizing::new(client.to_bytes()))?;
-        file.create()?;
+        StateFile::create(&path, &Zeroizing::new(client.to_bytes()))?;
         Self::open(path)
     }
 

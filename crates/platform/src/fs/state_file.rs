@@ -19,6 +19,10 @@ pub struct StateFile {
 impl StateFile {
     /// Makes the file, or fails with [`io::ErrorKind::AlreadyExists`].
     pub fn create(path: impl AsRef<Path>, bytes: &[u8]) -> io::Result<Self> {
+        // Before the lock, which whoever has that file open may hold for ever.
+        if path.as_ref().try_exists()? {
+            return Err(io::Error::new(io::ErrorKind::AlreadyExists, "the file exists"));
+        }
         let _lock = Lock::wait_beside(&path)?;
         let mut file = NewFile::secret(&path)?;
         file.write_all(bytes)?;

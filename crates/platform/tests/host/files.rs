@@ -116,8 +116,8 @@ fn a_state_file_has_one_writer_and_is_never_made_twice() {
     let reserved = StateFile::open_or_reserve(&path).unwrap();
     reserved.save(b"first").unwrap();
     assert_eq!(StateFile::try_open(&path).unwrap_err().kind(), ErrorKind::ResourceBusy);
-    drop(reserved);
     assert_eq!(StateFile::create(&path, b"second").unwrap_err().kind(), ErrorKind::AlreadyExists);
+    drop(reserved);
 
     mem::forget(started(&path, b"killed"));
     assert_eq!(fs::read(StateFile::open(&path).unwrap().path()).unwrap(), b"first");
