@@ -62,8 +62,7 @@ pub fn protocols() -> Vec<Case> {
         Case::new(seed, |input| metered(input, meter::ALLOWANCE, phe_cloud::fuzz::decode))
     });
     let logins = include_str!("../../crates/login-service/src/tests/layouts.hex").lines();
-    let listed = include_str!("../../crates/login-service/src/tests/listed.hex").lines();
-    let logins = logins.chain(listed).map(|line| {
+    let logins = logins.map(|line| {
         let seed = hex::decode(line.split_once(' ').unwrap().1).unwrap();
         Case::new(seed, |input| metered(input, meter::ALLOWANCE, login_service::fuzz::decode))
     });

@@ -160,9 +160,7 @@ impl Operator {
         reply: &[u8],
     ) -> Result<Account> {
         match self.trust.read_reply(command.digest(), status, reply)?.0 {
-            Answer::Listed { account } => Ok(account),
-            // A restore names no account.
-            Answer::Done { devices } if devices.is_empty() => Ok(Account { devices: Vec::new() }),
+            Answer::Done { account } => Ok(account),
             _ => Err(Error::unexpected_answer()),
         }
     }

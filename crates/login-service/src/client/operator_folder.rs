@@ -138,7 +138,7 @@ impl OperatorFolder {
     ) -> Result<Account> {
         let all = self.devices(account, client, rng)?.devices;
         let named = all.iter().filter(|device| name.is_none_or(|name| device.name() == name));
-        let devices: Vec<Id> = named.map(|device| device.record.id).collect();
+        let devices: Vec<Id> = named.map(|device| device.id).collect();
         if devices.is_empty() {
             return Err(no_device(account, name));
         }

@@ -17,19 +17,13 @@ records! {
     /// What the server knows of one device of an account.
     #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct DeviceStatus {
-        pub(crate) record: DeviceRecord,
-        pub(crate) last_copied: Option<u64>,
-    }
-
-    /// What a device's enrolment and verdicts have left.
-    #[derive(Clone, Debug, PartialEq, Eq)]
-    pub(crate) struct DeviceRecord {
         pub(crate) id: Id,
         pub(crate) name: String,
         pub(crate) enrolled: u64,
         pub(crate) last_accepted: Option<u64>,
         pub(crate) failures: u32,
         pub(crate) revoked: Option<Revocation>,
+        pub(crate) last_copied: Option<u64>,
     }
 }
 
@@ -65,17 +59,17 @@ impl Account {
 impl DeviceStatus {
     /// Its name, which no other device of the account has.
     pub fn name(&self) -> &str {
-        &self.record.name
+        &self.name
     }
 
     /// When it was enrolled, in seconds since 1970.
     pub fn enrolled(&self) -> u64 {
-        self.record.enrolled
+        self.enrolled
     }
 
     /// When it last logged in, if ever, in seconds since 1970.
     pub fn last_accepted(&self) -> Option<u64> {
-        self.record.last_accepted
+        self.last_accepted
     }
 
     /// When the server last answered it with [`Outcome::Copied`](crate::Outcome::Copied), if ever, in
@@ -87,12 +81,12 @@ impl DeviceStatus {
 
     /// Its rejected logins since its last accepted one, or the last unlock.
     pub fn failures(&self) -> u32 {
-        self.record.failures
+        self.failures
     }
 
     /// Why it is revoked, if it is.
     pub fn revoked(&self) -> Option<Revocation> {
-        self.record.revoked
+        self.revoked
     }
 }
 

@@ -8,7 +8,7 @@ use fe_core::stored::{Field, Reader, Writer, choice, records, stored};
 use fe_core::{Error, Kind, Stored};
 use zeroize::Zeroizing;
 
-use super::account::{Account, DeviceRecord};
+use super::account::Account;
 use super::codec::{LIMITS, messages};
 use super::invitation::InvitationFault;
 use super::limits::{MAX_REPLY_LEN, MAX_REQUEST_LEN};
@@ -107,8 +107,7 @@ choice! {
         Copied = 7,
         Wait { seconds: u64 } = 8,
         Closed = 9,
-        Done { devices: Vec<DeviceRecord> } = 10,
-        Listed { account: Account } = 11,
+        Done { account: Account } = 10,
     }
 }
 

@@ -93,7 +93,7 @@ fn an_account_has_sixteen_devices_with_names_of_their_own() {
     assert_eq!([0, 1, 15].map(|i| devices[i].name()), ["phone", "phone-2", "phone-16"]);
     let invitation = world.invite("alice");
     assert_eq!(fault(&world, &invitation), Some(InvitationFault::AccountFull));
-    let devices = vec![world.account("alice").devices[0].record.id];
+    let devices = vec![world.account("alice").devices[0].id];
     world.ask(&world.command(Action::Revoke { account: "alice".into(), devices }));
     assert_eq!(fault(&world, &invitation), None);
     assert_eq!(world.account("alice").devices()[16].name(), "phone-17");

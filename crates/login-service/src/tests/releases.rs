@@ -76,12 +76,3 @@ fn todays_code_stores_the_same_facts() {
     fs::copy(world.path("operator/operator.keys"), world.path("old/operator.keys")).unwrap();
     check(&world, &mut OperatorFolder::open(world.path("old")).unwrap());
 }
-
-#[test]
-fn a_database_with_no_record_of_copies_is_migrated() {
-    let mut world = World::new();
-    let mut device = world.enrol("alice");
-    world.database.execute("DROP TABLE login_copies; UPDATE login_version SET version = 1");
-    world.restart(0);
-    assert_eq!(world.log_in(&mut device, OWNER), "accepted");
-}

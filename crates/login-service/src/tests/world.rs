@@ -192,7 +192,7 @@ impl World {
 
     pub(super) fn account(&self, account: &str) -> Account {
         let list = self.command(Action::List { account: account.into() });
-        let Answer::Listed { account } = self.ask(&list) else { panic!("no account") };
+        let Answer::Done { account } = self.ask(&list) else { panic!("no account") };
         account
     }
 

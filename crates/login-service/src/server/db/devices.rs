@@ -9,7 +9,7 @@ use service::db::{Cell, Db, FromRow, Param};
 use service::{Error, Result, params};
 use zeroize::Zeroizing;
 
-use crate::protocol::account::{Account, DeviceRecord, DeviceStatus, Revocation};
+use crate::protocol::account::{Account, DeviceStatus, Revocation};
 
 /// What a device enrolled with. Only a revocation changes it, by emptying `verifier`.
 pub(in crate::server) struct Enrolment {
@@ -103,9 +103,8 @@ impl FromRow for Status {
             (false, false) => None,
         };
         let last_accepted = (accepted != 0).then_some(accepted);
-        let record = DeviceRecord { id, name, enrolled, last_accepted, failures, revoked };
-        let copied = u64::take(row)?;
-        Ok(Self(DeviceStatus { record, last_copied: (copied != 0).then_some(copied) }))
+        let last_copied = Some(u64::take(row)?).filter(|&seen| seen != 0);
+        Ok(Self(DeviceStatus { id, name, enrolled, last_accepted, failures, revoked, last_copied }))
     }
 }
 

@@ -10,8 +10,7 @@ use service::db::{Lock, Schema};
 /// The names start with `login_`, so the cloud can share the database.
 pub(super) const SCHEMA: Schema = Schema {
     version_table: "login_version",
-    migrations: &[
-        "
+    migrations: &["
         CREATE TABLE login_deployment (
             serial BIGINT NOT NULL, previous BIGINT NOT NULL, since BIGINT NOT NULL,
             epoch BIGINT NOT NULL
@@ -30,11 +29,8 @@ pub(super) const SCHEMA: Schema = Schema {
         CREATE TABLE login_revocations (device BYTEA NOT NULL PRIMARY KEY);
         CREATE TABLE login_commands (digest BYTEA NOT NULL PRIMARY KEY, signed BIGINT NOT NULL);
         CREATE INDEX login_commands_by_time ON login_commands (signed);
-    ",
-        "
         CREATE TABLE login_copies (device BYTEA NOT NULL PRIMARY KEY, seen BIGINT NOT NULL);
-    ",
-    ],
+    "],
     lock: DEPLOYMENT_LOCK,
 };
 

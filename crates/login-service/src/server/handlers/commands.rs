@@ -5,6 +5,7 @@ use fe_core::Stored;
 use service::db::Db;
 
 use super::TARGET;
+use crate::protocol::account::Account;
 use crate::protocol::codec::Message;
 use crate::protocol::limits::{COMMAND_LIFE, MAX_AHEAD};
 use crate::protocol::messages::{Action, Answer, Command};
@@ -28,19 +29,17 @@ pub(in crate::server) fn obey(context: &Context, bytes: &[u8]) -> Result<Vec<u8>
         Action::Revoke { account, .. } => ("revoke", Some(account.as_str())),
         Action::Restore { .. } => ("restore", None),
     };
-    let answer = context.store.write(account.map_or(DEPLOYMENT_LOCK, account_lock), |db| {
+    let result = context.store.write(account.map_or(DEPLOYMENT_LOCK, account_lock), |db| {
         Freshness::new(COMMAND_LIFE, MAX_AHEAD).check(signed, context.clock.now())?;
         if !commands::record(db, &request.digest(), signed)? {
             return Err(Failure::new(409, "this command has been obeyed already"));
         }
         apply(db, &action)?;
-        Ok(match account {
-            Some(account) => Answer::Listed { account: devices::account(db, account)? },
-            None => Answer::Done { devices: Vec::new() },
-        })
+        let none = Account { devices: Vec::new() };
+        Ok(account.map_or(Ok(none), |account| devices::account(db, account))?)
     })?;
     tracing::info!(target: TARGET, command = name, account, "obeyed");
-    context.reply(&request, answer)
+    context.reply(&request, Answer::Done { account: result })
 }
 
 fn apply(db: &mut Db, action: &Action) -> service::Result<()> {

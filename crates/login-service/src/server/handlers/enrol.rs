@@ -75,7 +75,7 @@ fn admit(
     }
     let account = devices::account(db, &ticket.account)?;
     let place = account.devices.len();
-    let live = account.devices.iter().filter(|device| device.revoked().is_none()).count();
+    let live = account.devices.iter().filter(|device| device.revoked.is_none()).count();
     if live >= MAX_LIVE_DEVICES || place >= MAX_DEVICES {
         return Ok(refuse(InvitationFault::AccountFull));
     }
@@ -96,7 +96,7 @@ fn refuse(fault: InvitationFault) -> Answer {
 /// The operator picks a device by its name, so even a revoked device keeps its own.
 fn unique_name(account: &Account, wanted: &str) -> String {
     let (mut name, mut number) = (wanted.to_owned(), 1);
-    while account.devices.iter().any(|device| device.name() == name) {
+    while account.devices.iter().any(|device| device.name == name) {
         number += 1;
         name = format!("{wanted}-{number}");
     }

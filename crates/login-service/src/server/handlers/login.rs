@@ -90,11 +90,7 @@ fn toss(context: &Context, db: &mut Db, caller: &Caller<'_>, begin: &Begin) -> R
 /// The refusal, if the device is revoked or its account is locked.
 fn barred(db: &mut Db, caller: &Caller<'_>) -> Result<Option<Answer>> {
     let account = devices::account(db, &caller.enrolment.account)?;
-    if account
-        .devices
-        .iter()
-        .any(|device| device.record.id == caller.id && device.revoked().is_some())
-    {
+    if account.devices.iter().any(|device| device.id == caller.id && device.revoked().is_some()) {
         return Ok(Some(Answer::Revoked));
     }
     Ok(account.is_locked().then_some(Answer::Locked))
