@@ -38,8 +38,10 @@ crate::export!(
     login_try,
 );
 
-/// A device's name, when it enrolled and last logged in, its failures, and why it is revoked.
-type DeviceStatus = (String, u64, Option<u64>, u32, Option<String>);
+/// When a device enrolled, last logged in, and was last told that it had been copied.
+type Times = (u64, Option<u64>, Option<u64>);
+/// A device's name, its times, its failures, and why it is revoked.
+type DeviceStatus = (String, Times, u32, Option<String>);
 
 /// From an iris template's JSON, or from an embedding's floats.
 #[pyfunction]
@@ -136,7 +138,8 @@ fn login_command(
         }?;
         let devices = account.devices().iter().map(|it| {
             let revoked = it.revoked().map(|why| why.to_string());
-            (it.name().to_owned(), it.enrolled(), it.last_accepted(), it.failures(), revoked)
+            let times = (it.enrolled(), it.last_accepted(), it.last_copied());
+            (it.name().to_owned(), times, it.failures(), revoked)
         });
         Ok((account.is_locked(), devices.collect()))
     })

@@ -1,5 +1,6 @@
 import base64
 import json
+import shutil
 
 import keyhole
 import numpy as np
@@ -48,6 +49,17 @@ def test_an_account_logs_in_locks_and_is_revoked(site):
     assert operator.revoke("ada", url, name="phone").devices[0].revoked
     assert device.log_in(AGAIN, url).status == "revoked"
     assert operator.restore(url) == 1
+
+
+def test_the_operator_sees_that_a_copy_of_a_device_was_used(site):
+    operator, url = site
+    device = login.Device.enrol("phone", operator.invite("ada"), FACE, url)
+    shutil.copytree("phone", "copy")
+    assert device.log_in(AGAIN, url)
+    assert operator.devices("ada", url).devices[0].last_copied is None
+    assert login.Device("copy").log_in(AGAIN, url).status == "copied"
+    [status] = operator.devices("ada", url).devices
+    assert status.last_copied >= status.last_accepted >= status.enrolled
 
 
 def test_a_device_follows_a_rotation_and_reports_a_stopped_server(site):

@@ -109,6 +109,8 @@ class DeviceStatus:
         name: The name that it enrolled with.
         enrolled: When it enrolled.
         last_accepted: When it last logged in, or None.
+        last_copied: When one of its logins last ended as "copied", or None. Either its folder was
+            copied or restored, or someone replayed one of its old requests.
         failures: Its rejected logins since its last accepted one, or since the last unlock.
         revoked: The reason why it can no longer log in, or None.
     """
@@ -116,6 +118,7 @@ class DeviceStatus:
     name: str
     enrolled: datetime
     last_accepted: datetime | None
+    last_copied: datetime | None
     failures: int
     revoked: str | None
 
@@ -244,10 +247,11 @@ class Operator(_Party):
                 name=name,
                 enrolled=_time(enrolled),
                 last_accepted=_time(last) if last else None,
+                last_copied=_time(copied) if copied else None,
                 failures=failures,
                 revoked=revoked,
             )
-            for name, enrolled, last, failures, revoked in devices
+            for name, (enrolled, last, copied), failures, revoked in devices
         )
         return Account(locked=locked, devices=tuple(statuses))
 
