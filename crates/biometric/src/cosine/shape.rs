@@ -13,7 +13,8 @@ use crate::template::layout::Layout;
 pub(super) const COSINE_ONE: i64 = 7 << 26;
 /// The noise in each entry of a probe is uniform from −`NOISE` to `NOISE`.
 pub(super) const NOISE: i64 = 4;
-/// Each blur ρ is uniform below 2^`BLUR_BITS`. It hides the probe's noise, so never narrow it.
+/// Each blur ρ is uniform below 2^`BLUR_BITS`. It hides the exact effect of the probe's noise, so
+/// never narrow it.
 pub(super) const BLUR_BITS: u32 = 22;
 /// g, the weights of the digits of a number below 2^22.
 pub(super) const DIGIT_WEIGHTS: [u32; 5] = [1, 1 << 2, 1 << 7, 1 << 12, 1 << 17];
