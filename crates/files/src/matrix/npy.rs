@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use half::f16;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+use py_literal::Value;
 
 use crate::error::Fault;
 
@@ -120,8 +121,8 @@ pub(super) fn failed(error: io::Error) -> Fault {
     }
 }
 
-/// The header, and where the values start. `npyz` would allocate any declared length, and recurse
-/// into any depth of brackets, so both are limited first.
+/// The header, and where the values start. `npyz` would allocate any declared length, recurse
+/// into any depth of brackets, and overflow on a huge shape, so all three are limited first.
 pub(super) fn read_header(file: &mut dyn Read) -> Result<(NpyHeader, u64), Fault> {
     let mut bytes = MAGIC.to_vec();
     let mut take = |len: usize| {
@@ -137,10 +138,21 @@ pub(super) fn read_header(file: &mut dyn Read) -> Result<(NpyHeader, u64), Fault
         return Err(Fault::in_file("it has named fields; save a plain array of numbers"));
     }
     let is_simple = len <= MAX_HEADER_LEN && text.iter().filter(|b| b"({".contains(b)).count() <= 2;
-    let header = is_simple.then(|| NpyHeader::from_reader(&bytes[..]).ok()).flatten();
-    let header =
-        header.ok_or_else(|| Fault::in_file("its header is not one of an array of numbers"))?;
+    let malformed = || Fault::in_file("its header is not one of an array of numbers");
+    let literal = str::from_utf8(&text).ok().filter(|_| is_simple);
+    let literal = literal.and_then(|text| text.trim_end().parse::<Value>().ok());
+    let fields = literal.as_ref().and_then(Value::as_dict).ok_or_else(malformed)?;
+    if fields.iter().filter_map(|(_, value)| value.as_tuple()).any(|shape| overflows(shape)) {
+        return Err(Fault::in_file("its shape is too large for any array"));
+    }
+    let header = NpyHeader::from_reader(&bytes[..]).map_err(|_| malformed())?;
     Ok((header, bytes.len() as u64))
+}
+
+/// Whether some of the lengths in `shape` have a product that doesn't fit a `u64`.
+fn overflows(shape: &[Value]) -> bool {
+    let mut lengths = shape.iter().filter_map(|len| u64::try_from(len.as_integer()?).ok());
+    lengths.try_fold(1, |product: u64, len| product.checked_mul(len.max(1))).is_none()
 }
 
 /// The size of a value, and how to read it.
