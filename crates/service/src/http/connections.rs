@@ -96,7 +96,8 @@ async fn converse(
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
-            .header_read_timeout(responder.options.read_timeout)
+            // hyper adds this to the time, and panics if that overflows.
+            .header_read_timeout(responder.options.read_timeout.min(MAX_AGE))
             .max_buf_size(MAX_HEAD_LEN)
             .serve_connection(TokioIo::new(socket), respond)
     );

@@ -54,6 +54,12 @@ fn is_invited(socket: &TcpStream) -> bool {
 }
 
 #[test]
+fn a_server_whose_read_timeout_is_endless_answers() {
+    let server = start(|options| options.read_timeout = Duration::MAX);
+    assert!(post(&server, "", LARGE).starts_with("HTTP/1.1 200"));
+}
+
+#[test]
 fn head_is_get_without_the_body() {
     let server = start(|_| {});
     let [get, head] = ["GET", "HEAD"].map(|method| finish(begin(&server, method, ""), 0));
