@@ -16,6 +16,10 @@ impl Freshness {
     }
 
     /// Checks a message's `time` against `now`. This alone allows replay inside the window.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Expired`] or [`Error::FromTheFuture`]. Nothing changes, so retrying is safe.
     pub fn check(self, time: u64, now: u64) -> Result<(), Error> {
         let (age, ahead) = (now.saturating_sub(time), time.saturating_sub(now));
         if age > self.max_age {

@@ -24,6 +24,10 @@ pub struct Envelope {
 
 impl SigningKey {
     /// Like [`SigningKey::sign_to_slice`], but gives an [`Envelope`].
+    ///
+    /// # Errors
+    ///
+    /// If the body is longer than [`MAX_BODY_LEN`]. Retrying is safe.
     pub fn sign(
         &self,
         route: Route,
@@ -57,6 +61,12 @@ impl Envelope {
 
     /// Checks the route, `sender`'s signature and the time, then records the message in `seen`,
     /// so that it is accepted once. A refused message is not recorded.
+    ///
+    /// # Errors
+    ///
+    /// If a check fails, `seen` has the message already or is full, or `seen` itself fails.
+    /// Retrying is safe, but a store that failed may have recorded the message, which is then
+    /// refused as a replay.
     pub fn open<S: ReplayStore + ?Sized>(
         &self,
         route: Route,
@@ -80,6 +90,11 @@ impl Envelope {
     }
 
     /// Checks the route and `sender`'s signature, but neither freshness nor replay.
+    ///
+    /// # Errors
+    ///
+    /// If the message has another route, or its signature is not `sender`'s. Nothing changes, so
+    /// retrying is safe.
     pub fn verify_archived(
         &self,
         route: Route,

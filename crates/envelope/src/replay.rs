@@ -19,6 +19,11 @@ pub trait ReplayStore {
     ///
     /// With a database, implement this on the transaction that acts on the message, so that a
     /// crash keeps both or neither.
+    ///
+    /// # Errors
+    ///
+    /// Only if the store itself fails. The message is then not accepted, so retrying is safe
+    /// whether or not the entry was kept.
     fn record(&mut self, entry: ReplayEntry, now: u64) -> Result<Recorded, Self::Error>;
 }
 

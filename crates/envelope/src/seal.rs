@@ -53,6 +53,11 @@ impl UnsealingKey {
 impl SigningKey {
     /// Seals `body` to `recipient`, and signs it. The `associated` data is not sent: the recipient
     /// must supply the same to unseal.
+    ///
+    /// # Errors
+    ///
+    /// If the body and its seal are longer than [`MAX_BODY_LEN`](crate::MAX_BODY_LEN). Retrying is
+    /// safe.
     pub fn seal<R: CryptoRng + ?Sized>(
         &self,
         route: Route,
@@ -85,6 +90,11 @@ impl SigningKey {
 
 impl Verified<'_> {
     /// Decrypts a body that [`SigningKey::seal`] sealed with the same `associated` data.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BadSeal`], if the body was not sealed to `key` with this header and `associated`
+    /// data. Nothing changes, so retrying is safe.
     pub fn unseal(
         &self,
         key: &UnsealingKey,

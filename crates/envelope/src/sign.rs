@@ -81,6 +81,10 @@ impl SigningKey {
     ///
     /// Two messages with the same route, time and body are one message, and the second is refused
     /// as a replay. Put a counter or a nonce in bodies that may repeat.
+    ///
+    /// # Errors
+    ///
+    /// If the body is longer than [`MAX_BODY_LEN`], or `buffer` is too short. Retrying is safe.
     pub fn sign_to_slice<'a>(
         &self,
         route: Route,

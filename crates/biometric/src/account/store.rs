@@ -14,6 +14,12 @@ use crate::error::BoxError;
 /// Every write must be durable before it returns: the server gives a verdict only after the
 /// attempt is stored, and a lost write is a free try. Never delete an account, or restore an older
 /// copy of it; [`Server::revoke`](crate::Server::revoke) it.
+///
+/// # Errors
+///
+/// A method fails only if the database does, and the server passes that on as
+/// [`Error::Store`](crate::Error::Store). A write that fails must take effect wholly or not at all,
+/// so that retrying is safe.
 pub trait Store {
     /// The account with this name, if there is one.
     fn account(&self, name: &str) -> Result<Option<Account>, BoxError>;

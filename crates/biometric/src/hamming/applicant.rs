@@ -29,6 +29,10 @@ pub struct Applicant {
 
 impl Applicant {
     /// A device that will enrol for `account`, a name of 1 to 255 bytes, with `server`.
+    ///
+    /// # Errors
+    ///
+    /// If `account` is empty or longer than 255 bytes. Nothing changes, so retrying is safe.
     pub fn generate<R: CryptoRng + ?Sized>(
         server: Contact,
         account: &str,

@@ -27,6 +27,10 @@ pub struct KeyServer {
 
 impl KeyServer {
     /// A key server with fresh keys, for devices that the operator of `server` has authorised.
+    ///
+    /// # Errors
+    ///
+    /// If `name` is empty or longer than 255 bytes. Nothing changes, so retrying is safe.
     pub fn generate<R: CryptoRng + ?Sized>(
         name: &str,
         server: Contact,

@@ -49,6 +49,11 @@ impl<S: Store> Server<S> {
     }
 
     /// The record of the account called `name`, if it has ever enrolled.
+    ///
+    /// # Errors
+    ///
+    /// If `name` is empty or longer than 255 bytes, or the store fails. Nothing changes, so
+    /// retrying is safe.
     pub fn account(&self, name: &str) -> Result<Option<Account>, Error> {
         wire::check_name("the length of the account's name", name)?;
         self.store.account(name).map_err(Error::Store)

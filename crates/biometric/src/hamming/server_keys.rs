@@ -22,6 +22,10 @@ pub struct ServerKeys {
 impl ServerKeys {
     /// Fresh keys for the server called `name`, of 1 to 255 bytes, on which only `operator` can
     /// authorise an enrolment.
+    ///
+    /// # Errors
+    ///
+    /// If `name` is empty or longer than 255 bytes. Nothing changes, so retrying is safe.
     pub fn generate<R: CryptoRng + ?Sized>(
         name: &str,
         operator: VerifyingKey,

@@ -30,6 +30,10 @@ const MAX_PLANNED_TERMS: usize = 1 << 18;
 /// For each row of (index, weight) terms, Σ weight·`points[index]`.
 ///
 /// The time depends on the weights and the points.
+///
+/// # Errors
+///
+/// If an index is past the last point. Retrying is safe.
 pub fn short_sums_vartime<P: Point>(
     points: &[P],
     rows: &[impl AsRef<[(usize, i64)]> + Sync],

@@ -37,6 +37,10 @@ pub struct Card {
 
 impl Applicant {
     /// Fresh keys for device `index` of `epoch`.
+    ///
+    /// # Errors
+    ///
+    /// If the epoch has no device `index`. Nothing changes, so retrying is safe.
     pub fn generate<R: CryptoRng + ?Sized>(
         epoch: &Epoch,
         index: usize,
@@ -60,6 +64,12 @@ impl Applicant {
     ///
     /// Store the three, and erase any stored `Applicant`: joining twice would forget rounds and
     /// keys. [`Roster::from_cards`] checks the cards without using up the applicant.
+    ///
+    /// # Errors
+    ///
+    /// If `min_group` is out of range, the cards are not one from each device of the epoch, or this
+    /// device's card is not its own. The applicant is used up, but nothing was made from it, so it
+    /// is safe to retry with a stored copy.
     pub fn join(self, cards: &[Card], min_group: usize) -> Result<(Device, Member, Ledger), Error> {
         let policy = Policy::new().with_min_group(min_group).with_standing_keys(true);
         let roster = *Roster::from_cards(&self.epoch, cards)?.name();
@@ -101,6 +111,11 @@ impl Card {
 
 impl Roster {
     /// The roster of devices that made their own keys. It takes one card from each, in any order.
+    ///
+    /// # Errors
+    ///
+    /// If a device's card is missing or repeated, or a card is for another epoch. Nothing changes,
+    /// so retrying is safe.
     pub fn from_cards(epoch: &Epoch, cards: &[Card]) -> Result<Self, Error> {
         let keys = in_order(epoch, cards)?.iter().map(|card| card.key).collect();
         Ok(Self::new(*epoch, Points::new(keys)))

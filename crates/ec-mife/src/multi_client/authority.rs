@@ -21,6 +21,11 @@ pub struct Authority(MasterKey);
 impl Authority {
     /// Binds `master` to `policy`, and gives the epoch's empty ledger. Store the two, and keep no
     /// copy of the master key: it could start a second ledger.
+    ///
+    /// # Errors
+    ///
+    /// If the minimum group is out of range, or the policy has both a budget and standing keys.
+    /// `master` is used up, but no ledger was made, so it is safe to retry with a stored copy.
     pub fn new(master: MasterKey, policy: Policy) -> Result<(Self, Ledger), Error> {
         let ledger = Ledger::new(master.roster, policy)?;
         Ok((Self(master), ledger))
@@ -32,6 +37,12 @@ impl Authority {
     }
 
     /// The standing key for `weights`, if the policy allows it beside every key and token so far.
+    ///
+    /// # Errors
+    ///
+    /// If the weights are out of bounds, the policy refuses them, the ledger is another roster's or
+    /// keeps changing, or the store fails. Only a store that fails may have recorded the key.
+    /// Retrying is safe.
     pub fn issue_key<S: LedgerStore + ?Sized>(
         &self,
         weights: &[i64],
@@ -44,6 +55,12 @@ impl Authority {
 
     /// For each round and its weights, the token or the policy's refusal. The ledger is stored once
     /// for them all. Asking again for the same token is always allowed.
+    ///
+    /// # Errors
+    ///
+    /// If some weights are out of bounds, the epoch is private, the ledger is full, is another
+    /// roster's or keeps changing, or the store fails. Only a store that fails may have recorded
+    /// the tokens. Retrying is safe.
     pub fn issue_tokens<S: LedgerStore + ?Sized>(
         &self,
         requests: &[(u64, impl AsRef<[i64]> + Sync)],

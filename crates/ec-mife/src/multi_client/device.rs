@@ -45,8 +45,13 @@ impl Device {
 
     /// Encrypts `values`, one for each component, for a `round` that is after the last.
     ///
-    /// `save` must store the device durably, in place of its earlier state. If it fails the round
-    /// stays used, and [`Device::resend`] can try again. A refusal changes nothing.
+    /// `save` must store the device durably, in place of its earlier state.
+    ///
+    /// # Errors
+    ///
+    /// If `round` is not after the last, or `values` has a wrong length or is out of bounds. Then
+    /// nothing changes, and retrying is safe. If `save` fails the round stays used: try again with
+    /// [`Device::resend`].
     pub fn encrypt<E>(
         &mut self,
         round: u64,
@@ -60,6 +65,11 @@ impl Device {
     }
 
     /// [`Device::encrypt`], for a host that runs many devices and hashes each round once.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Device::encrypt`]. A `round` of another epoch is refused too, which changes
+    /// nothing.
     #[cfg(feature = "std")]
     pub fn encrypt_in<E>(
         &mut self,
@@ -75,6 +85,10 @@ impl Device {
 
     /// The last reading again, after a restart, a failed save or a lost message. It saves first,
     /// since the earlier save may be the one that failed.
+    ///
+    /// # Errors
+    ///
+    /// If `save` fails. Retrying is safe.
     pub fn resend<E>(
         &self,
         save: impl FnOnce(&Self) -> Result<(), E>,

@@ -44,6 +44,11 @@ impl Roster {
 
     /// Checks that the `readings` of `round` decrypt to `results` under `weights`, by a proof that
     /// [`StandingKey::prove`](super::StandingKey::prove) made with the same `context`.
+    ///
+    /// # Errors
+    ///
+    /// If the proof is false, the weights or results don't fit the epoch, or a reading is missing,
+    /// repeated, malformed or from another round or epoch. Nothing changes, so retrying is safe.
     pub fn verify(
         &self,
         proof: &Proof,

@@ -47,6 +47,12 @@ impl Member {
 
     /// Its share of the key for `weights`, once its ledger has allowed and stored them. It must do
     /// this even where its own weight is 0.
+    ///
+    /// # Errors
+    ///
+    /// If the weights are out of bounds, the policy refuses them, the ledger is another roster's or
+    /// keeps changing, or the store fails. Only a store that fails may have recorded the weights.
+    /// Retrying is safe, and gives the same share.
     pub fn share<S: LedgerStore + ?Sized>(
         &self,
         weights: &[i64],
@@ -77,6 +83,11 @@ impl Share {
 impl Roster {
     /// Adds one share from every device, in any order, and checks the key. If a device lied, the
     /// check fails, but can't say which.
+    ///
+    /// # Errors
+    ///
+    /// If the weights are out of bounds, a share is missing, repeated or for another roster or
+    /// other weights, or the key fails its check. Nothing changes, so retrying is safe.
     pub fn combine(&self, weights: &[i64], shares: &[Share]) -> Result<StandingKey, Error> {
         self.epoch().bounds().check_weights(weights)?;
         let (request, object) = (request(self.name(), weights), "share");

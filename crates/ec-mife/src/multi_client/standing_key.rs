@@ -28,6 +28,10 @@ impl StandingKey {
     }
 
     /// Checks that this is the key for its weights: σA + τB = ΣyᵢPᵢ.
+    ///
+    /// # Errors
+    ///
+    /// If the key is false, or belongs to another roster. Nothing changes, so retrying is safe.
     pub fn verify(&self, roster: &Roster) -> Result<(), Error> {
         roster.name().check(&self.roster, "key")?;
         if self.secret.public() != roster.key_for(&self.weights)? {
@@ -38,11 +42,20 @@ impl StandingKey {
 
     /// The weighted sum of each component in `round`. The readings may be in any order, and only a
     /// device of weight 0 may be missing.
+    ///
+    /// # Errors
+    ///
+    /// If a reading is missing, repeated, malformed or from another round or epoch, or the search
+    /// finds no sum within the bounds and its limits. Nothing changes, so retrying is safe.
     pub fn decrypt(&self, round: u64, readings: &[Reading]) -> Result<Vec<i64>, Error> {
         self.decrypt_using(round, readings, Solver::shared())
     }
 
     /// [`StandingKey::decrypt`], with a solver that has its own table or limits.
+    ///
+    /// # Errors
+    ///
+    /// As for [`StandingKey::decrypt`]. Retrying is safe.
     pub fn decrypt_using(
         &self,
         round: u64,
@@ -56,6 +69,10 @@ impl StandingKey {
 
     /// Decrypts, and proves the results to anyone who has the roster. The proof verifies only with
     /// the same readings and `context`, which can name its purpose or its audience.
+    ///
+    /// # Errors
+    ///
+    /// As for [`StandingKey::decrypt`]. Retrying is safe.
     pub fn prove(
         &self,
         round: u64,

@@ -51,6 +51,10 @@ impl Token {
     }
 
     /// Checks that this is the token for its round and weights. A false one would shift the sum.
+    ///
+    /// # Errors
+    ///
+    /// If the token is false, or belongs to another roster. Nothing changes, so retrying is safe.
     pub fn verify(&self, roster: &Roster) -> Result<(), Error> {
         roster.name().check(&self.roster, "token")?;
         self.proof.check(
@@ -64,17 +68,32 @@ impl Token {
 
     /// The weighted sum of each component. The readings may be in any order, and only a device of
     /// weight 0 may be missing.
+    ///
+    /// # Errors
+    ///
+    /// If a reading is missing, repeated, malformed or from another round or epoch, or the search
+    /// finds no sum within the bounds and its limits. Nothing changes, so retrying is safe.
     pub fn decrypt(&self, readings: &[Reading]) -> Result<Vec<i64>, Error> {
         self.decrypt_using(readings, Solver::shared())
     }
 
     /// [`Token::decrypt`], with a solver that has its own table or limits.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Token::decrypt`]. Retrying is safe.
     pub fn decrypt_using(&self, readings: &[Reading], solver: &Solver) -> Result<Vec<i64>, Error> {
         Gathered::new(&self.roster.epoch, self.round, &self.weights, readings)?
             .open(&self.masks, solver)
     }
 
     /// Checks, with no search, that the `readings` of `round` decrypt to `results` under `weights`.
+    ///
+    /// # Errors
+    ///
+    /// If the token fails [`Token::verify`] or is for another round or other weights, a reading is
+    /// refused as in [`Token::decrypt`], or the results are wrong. Nothing changes, so retrying is
+    /// safe.
     pub fn verify_result(
         &self,
         roster: &Roster,

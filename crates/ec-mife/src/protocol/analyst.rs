@@ -53,6 +53,11 @@ impl Analyst {
     }
 
     /// Makes m2, for the owner.
+    ///
+    /// # Errors
+    ///
+    /// If the request's weights, devices, rounds or number of tokens don't fit the epoch. Nothing
+    /// changes, so retrying is safe.
     pub fn request_keys<R: CryptoRng + ?Sized>(
         &self,
         request: Request,
@@ -75,8 +80,13 @@ impl Analyst {
         ))
     }
 
-    /// Opens m3, and checks its key or tokens against the roster. After an error, `pending` still
-    /// awaits the true reply.
+    /// Opens m3, and checks its key or tokens against the roster.
+    ///
+    /// # Errors
+    ///
+    /// If m3 is malformed, stale, not the owner's or for another request, a key or token in it is
+    /// false, or `pending` has had its reply. `pending` doesn't change, so it is safe to retry with
+    /// the true reply.
     pub fn accept_keys(
         &self,
         pending: &mut PendingKeys,
@@ -96,6 +106,10 @@ impl Analyst {
     }
 
     /// Makes m4, which asks storage for some `rounds` of the grant in `keys`.
+    ///
+    /// # Errors
+    ///
+    /// If `rounds` is empty. Nothing changes, so retrying is safe.
     pub fn request_readings<R: CryptoRng + ?Sized>(
         &self,
         keys: &Keys,
@@ -112,7 +126,13 @@ impl Analyst {
     }
 
     /// Opens m5, and checks each device's signature in it. Gives the rounds that have readings, in
-    /// order. After an error, `pending` still awaits the true reply.
+    /// order.
+    ///
+    /// # Errors
+    ///
+    /// If m5 is malformed, stale, not the storage's or for another request, a reading in it is
+    /// forged, or `pending` has had its reply. `pending` doesn't change, so it is safe to retry
+    /// with the true reply.
     pub fn accept_readings(
         &self,
         pending: &mut PendingReadings,

@@ -26,6 +26,10 @@ struct Entries {
 
 impl Directory {
     /// `devices` holds one key for each device of the roster, in order, and none twice.
+    ///
+    /// # Errors
+    ///
+    /// If `devices` has a wrong length, or one key twice. Nothing changes, so retrying is safe.
     pub fn new(
         roster: Roster,
         owner: VerifyingKey,

@@ -38,7 +38,12 @@ impl Keys {
         self.standing.as_ref()
     }
 
-    /// The token for `round`, or the policy's reason for refusing it.
+    /// The token for `round`.
+    ///
+    /// # Errors
+    ///
+    /// If none was asked for, or if the owner refused it, in which case the error is the owner's
+    /// reason. Calling again gives the same error.
     pub fn token(&self, round: u64) -> Result<&Token, Error> {
         let verdict = self.tokens.get(&round).ok_or(Error::NoKey { round })?;
         verdict.as_ref().map_err(|&refusal| refusal.into())
@@ -59,11 +64,20 @@ impl Keys {
     }
 
     /// The weighted sum of each component of a round, with noise if noisy tokens were asked for.
+    ///
+    /// # Errors
+    ///
+    /// If there is no key or token for the round, or as for [`StandingKey::decrypt`], such as when
+    /// a reading is missing. Nothing changes, so retrying is safe.
     pub fn decrypt(&self, round: &RoundReadings) -> Result<Vec<i64>, Error> {
         self.decrypt_using(round, Solver::shared())
     }
 
     /// [`Keys::decrypt`], with a solver that has its own table or limits.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Keys::decrypt`]. Retrying is safe.
     pub fn decrypt_using(&self, round: &RoundReadings, solver: &Solver) -> Result<Vec<i64>, Error> {
         Ok(match &self.standing {
             Some(key) => key.decrypt_using(round.number(), round.readings(), solver)?,

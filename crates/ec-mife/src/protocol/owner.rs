@@ -37,6 +37,10 @@ struct Asked {
 
 impl Owner {
     /// An owner that serves these `analysts`. Each may ask for any weights and rounds.
+    ///
+    /// # Errors
+    ///
+    /// If `key` or `authority` is not the directory's. Nothing is stored, so retrying is safe.
     pub fn new(
         directory: &Directory,
         key: SigningKey,
@@ -73,6 +77,12 @@ impl Owner {
 
     /// Answers `m2` with m3, once `ledger` has stored the keys in it. A token that the policy
     /// refuses is answered with the reason; a refused standing key is an error.
+    ///
+    /// # Errors
+    ///
+    /// If m2 is malformed, forged, stale, replayed or from an unknown analyst, too many requests
+    /// are recent, or the [`Authority`] or its ledger fails. Retrying is safe, but the analyst must
+    /// make a new m2: this one may now count as a replay.
     pub fn answer<S: LedgerStore + ?Sized, R: CryptoRng + ?Sized>(
         &self,
         m2: &[u8],

@@ -12,6 +12,11 @@ pub type StoredRound = (u64, BTreeMap<usize, Vec<u8>>);
 
 /// A table of m1s, with the key (epoch, round, device). Nothing in it is secret but who reported
 /// when, and the analyst checks all that comes out.
+///
+/// # Errors
+///
+/// A method fails only if the store itself does. An `insert` that fails must leave either the whole
+/// m1 or none of it, so that retrying is safe.
 pub trait ReadingStore {
     /// A failure of the store itself.
     type Error;

@@ -29,6 +29,11 @@ impl Reporter {
     /// Writes m1 at the start of `buffer`, and gives that part back. `now` is in seconds.
     ///
     /// It is safe to send an m1 twice, or to sign the same reading again with a later time.
+    ///
+    /// # Errors
+    ///
+    /// If `buffer` is too short, which one of [`Reporter::MAX_MESSAGE_LEN`] bytes never is.
+    /// Retrying is safe.
     pub fn sign_to_slice<'a>(
         &self,
         reading: &Reading,

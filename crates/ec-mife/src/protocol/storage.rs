@@ -33,6 +33,10 @@ pub enum Received {
 
 impl Storage {
     /// The storage of the directory's epoch.
+    ///
+    /// # Errors
+    ///
+    /// If `key` is not the storage's key in the directory. Nothing changes, so retrying is safe.
     pub fn new(directory: &Directory, key: SigningKey) -> Result<Self, Error> {
         if key.verifying_key() != *directory.storage() {
             return Err(Error::WrongKey { role: "storage" });
@@ -49,6 +53,11 @@ impl Storage {
 
     /// Checks `m1` and stores it. A reading that is already stored is a retry, however old; a
     /// different one for the same round is refused.
+    ///
+    /// # Errors
+    ///
+    /// If m1 is malformed, forged, stale, from an unknown device or in conflict with a stored
+    /// reading, or the store fails. Only a store that fails may have kept it. Retrying is safe.
     pub fn receive<S: ReadingStore + ?Sized>(
         &self,
         m1: &[u8],
@@ -74,6 +83,12 @@ impl Storage {
     }
 
     /// Answers `m4` with m5. Rounds in which none of the devices reported are left out.
+    ///
+    /// # Errors
+    ///
+    /// If m4 is malformed, forged, stale, replayed or beyond its grant, too many requests are
+    /// recent, the readings don't fit one message, or the store fails. Retrying is safe, but the
+    /// analyst must make a new m4: this one may now count as a replay.
     pub fn answer<S: ReadingStore + ?Sized>(
         &self,
         m4: &[u8],

@@ -27,7 +27,7 @@ impl Invitation {
     ///
     /// # Errors
     ///
-    /// [`Error::File`], if it can't be read or holds something else.
+    /// [`Error::File`], if it can't be read or holds something else. Retrying is safe.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         host::load(path.as_ref())
     }
@@ -80,7 +80,7 @@ impl DeviceFolder {
     ///
     /// # Errors
     ///
-    /// [`Error::File`], if it has no device, or a damaged one.
+    /// [`Error::File`], if it has no device, or a damaged one. Retrying is safe.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let file = PartyFile::existing(path.as_ref(), FILE, "no device is enrolled here")?;
         Ok(Self { device: file.load()?, file })

@@ -40,7 +40,7 @@ impl OperatorFolder {
     /// # Errors
     ///
     /// If `path` is `keys` or lies inside it, or either can't be written or already belongs to a
-    /// deployment. Nothing is overwritten.
+    /// deployment. Nothing is overwritten, so retrying is safe.
     pub fn init<R: CryptoRng + ?Sized>(
         path: impl AsRef<Path>,
         keys: impl AsRef<Path>,
@@ -66,7 +66,7 @@ impl OperatorFolder {
     ///
     /// # Errors
     ///
-    /// [`Error::File`], if it has no operator, or a damaged one.
+    /// [`Error::File`], if it has no operator, or a damaged one. Retrying is safe.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let file = PartyFile::existing(path.as_ref(), FILE, "no operator is here")?;
         Ok(Self { operator: file.load()?, file })
@@ -86,7 +86,7 @@ impl OperatorFolder {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`], if the name is empty, over 128 bytes or unprintable.
+    /// [`Error::Invalid`], if the name is empty, over 128 bytes or unprintable. Retrying is safe.
     pub fn invite<R: CryptoRng + ?Sized>(&self, account: &str, rng: &mut R) -> Result<Invitation> {
         self.operator.invite(account, now(), rng)
     }

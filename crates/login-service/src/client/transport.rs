@@ -69,6 +69,7 @@ impl Client {
     /// # Errors
     ///
     /// [`Error::Invalid`], if the URL isn't HTTPS or loopback, or the authority has no certificate.
+    /// Nothing is sent, so retrying is safe.
     pub fn new(url: &str, options: &ClientOptions) -> Result<Self> {
         let endpoint = Endpoint::new(url, options.authority.as_deref(), options.allow_plain_http);
         let agent = endpoint.map_err(Error::invalid)?.agent(options.timeout);

@@ -109,7 +109,7 @@ impl Device {
     /// # Errors
     ///
     /// If the name is empty, over 128 bytes or unprintable, or the captures are of the wrong kind,
-    /// too poor, or don't match each other. The invitation is not spent.
+    /// too poor, or don't match each other. The invitation is not spent, so retrying is safe.
     pub fn enrol<R: CryptoRng + ?Sized>(
         invitation: &Invitation,
         name: &str,
@@ -166,7 +166,8 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// If the capture can't be used, or the enrolment isn't confirmed. Nothing has changed.
+    /// If the capture can't be used, or the enrolment isn't confirmed. Nothing has changed, so
+    /// retrying is safe.
     pub fn begin<R: CryptoRng + ?Sized>(
         &mut self,
         capture: &Capture,

@@ -18,7 +18,7 @@ pub trait LedgerStore {
     ///
     /// # Errors
     ///
-    /// If the ledger can't be loaded or stored. The role then sends nothing.
+    /// If the ledger can't be loaded or stored. The role then sends nothing, so retrying is safe.
     fn update<T>(&self, change: impl FnOnce(&mut Ledger) -> T) -> Result<T, Self::Error>;
 
     /// The ledger as it was last stored.

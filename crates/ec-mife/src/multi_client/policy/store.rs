@@ -14,6 +14,11 @@ const ATTEMPTS: usize = 256;
 
 /// The one durable copy of an epoch's [`Ledger`], which any number of threads and processes may
 /// share. Never restore an older copy.
+///
+/// # Errors
+///
+/// A method fails only if the store itself does, and then no key is given out. A `replace` that
+/// fails must leave either the old ledger or the new one, so that retrying is safe.
 pub trait LedgerStore {
     /// A failure of the store itself.
     type Error;

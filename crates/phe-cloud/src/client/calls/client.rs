@@ -20,8 +20,19 @@ pub(super) const ATTEMPTS: usize = 4;
 
 /// One user's connection to the cloud. Its calls block.
 ///
-/// Times are integers in a unit of your choice. After an error that leaves the outcome open, such as
-/// [`Error::Unreachable`] or a crash, repeat the call.
+/// Times are integers in a unit of your choice.
+///
+/// # Errors
+///
+/// These hold for every method. A call fails with [`Error::UnknownStream`] or
+/// [`Error::UnknownUser`] for a name that is not known, and with [`Error::NotAllowed`] or
+/// [`Error::Core`] if it breaks a rule or a limit. It also fails if the cloud refuses, can't be
+/// reached or gives a false reply, if the identity provider fails, or if the key file can't be
+/// saved.
+///
+/// After an error that leaves the outcome open, such as [`Error::Unreachable`] or a crash, repeat the
+/// call: that is safe. A change of keys or grants is saved in the key file before it is sent, so the
+/// next use of that stream finishes it too.
 pub struct Client {
     pub(crate) file: KeyFile,
     pub(crate) transport: Transport,

@@ -14,6 +14,11 @@ impl Client {
     ///
     /// A change of keys or grants that was saved but not acknowledged, such as a revocation that a
     /// crash cut short, is sent now.
+    ///
+    /// # Errors
+    ///
+    /// If the URL is not valid, the cloud refuses or can't be reached, or the key file belongs to
+    /// another cloud or can't be saved. Retrying is safe, with the key file opened again.
     pub fn connect<R: CryptoRng + ?Sized>(
         url: &str,
         keys: KeyFile,
@@ -24,6 +29,10 @@ impl Client {
     }
 
     /// Like [`Client::connect`], with `options`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Client::connect`], or if the options are not valid. Retrying is safe.
     pub fn connect_with<R: CryptoRng + ?Sized>(
         url: &str,
         mut keys: KeyFile,

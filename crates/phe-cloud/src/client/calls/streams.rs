@@ -58,6 +58,12 @@ impl Client {
     }
 
     /// Deletes the readings in `range`, and gives their number. Closed buckets keep their sums.
+    ///
+    /// # Errors
+    ///
+    /// As for any call of a [`Client`]. After a failure the readings may be gone. Repeating the
+    /// call is safe, but it doesn't count those again, and it also deletes what has been appended
+    /// in `range` since.
     pub fn delete(&mut self, stream: &str, range: impl RangeBounds<i64>) -> Result<u64> {
         let id = self.fresh_id();
         let owned = self.current(stream)?;

@@ -47,7 +47,12 @@ pub struct KeyFile {
 }
 
 impl KeyFile {
-    /// Makes a user with fresh keys. It is an error if `path` exists.
+    /// Makes a user with fresh keys.
+    ///
+    /// # Errors
+    ///
+    /// If `name` is empty or longer than 255 bytes, or `path` exists or can't be locked or written.
+    /// Retrying is safe, since no file is ever replaced.
     pub fn create<R: CryptoRng + ?Sized>(
         path: impl AsRef<Path>,
         name: &str,
@@ -104,6 +109,10 @@ impl KeyFile {
     }
 
     /// Opens a file that [`KeyFile::create`] made.
+    ///
+    /// # Errors
+    ///
+    /// If the file can't be read, is not a valid key file, or is open elsewhere. Retrying is safe.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let open = || {
             // Saving must replace the file itself, and not a link to it.
