@@ -97,3 +97,27 @@ def test_python_exits_cleanly_while_a_daemon_thread_converts_rows():
     """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_child_exits_though_it_was_forked_while_a_thread_converted_rows():
+    program = """if True:
+        import keyhole, os, signal, sys, threading
+        public, _ = keyhole.setup(8, 9, 9, scheme="curve")
+        converting, forked, parts = threading.Event(), threading.Event(), [b"", bytes(64)]
+
+        def next_rows():
+            converting.set()
+            forked.wait()
+            return parts.pop()
+
+        keyhole._arrays.in_parts = lambda _: next_rows
+        threading.Thread(target=public.encrypt, args=[[0] * 8]).start()
+        converting.wait()
+        if os.fork() == 0:
+            signal.alarm(60)
+            sys.exit()
+        forked.set()
+        sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert done.returncode == 0, done.stderr
