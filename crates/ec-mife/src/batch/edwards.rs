@@ -1,6 +1,8 @@
 //! Points of ristretto255 in lanes, on its Edwards curve. The formulas are those of Hisil, Wong,
 //! Carter and Dawson, "Twisted Edwards Curves Revisited", which are right for every pair of points.
 
+use std::hint::black_box;
+
 use platform::Simd;
 
 use super::field::{Elements, LANES, LIMBS, Words, invert_all, masks};
@@ -158,6 +160,8 @@ pub(super) fn select(table: &[Entry; 16], indices: &Words, negate: &Words) -> Ad
                     for lane in 0..LANES {
                         chosen[lane] |= entry.0[at][lane] & hits[lane];
                     }
+                    // Without this, for AVX-512 the compiler gathers across the entries, which is slow.
+                    black_box(());
                 }
             }
             chosen.addend().negated_where(&masks(*negate))
