@@ -5,7 +5,6 @@ import inspect
 from pathlib import Path
 
 import keyhole
-import keyhole.flower
 import pytest
 from conftest import REPOSITORY
 
@@ -37,8 +36,10 @@ def public_names(module):
 
 def test_the_public_names_are_the_listed_ones():
     """Add a line for a new name. A line that was released may only gain optional arguments."""
+    from keyhole import flower  # The other tests here run without Flower too.
+
     listed = Path(__file__).with_name("public_names.txt").read_text().splitlines()
-    assert [*public_names(keyhole), *public_names(keyhole.flower)] == listed
+    assert [*public_names(keyhole), *public_names(flower)] == listed
 
 
 @pytest.mark.parametrize("scheme, results", [("lattice", [8, -9]), ("curve", [1.115, -3.005])])
